@@ -1,0 +1,9 @@
+"""The two ways in which a command can fail. Each message names the cause and the remedy."""
+
+
+class InputError(ValueError):
+    """The user's files or options are wrong. The command line exits with 2."""
+
+
+class JobError(RuntimeError):
+    """The input was valid, but the job failed. The command line exits with 1."""

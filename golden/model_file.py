@@ -1,0 +1,114 @@
+"""The model file: safetensors, with a versioned JSON card in its metadata."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from rin_hw.golden.description import Network, Record
+from rin_hw.golden.errors import InputError
+from rin_hw.golden.files import write_atomically
+from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout
+from rin_hw.golden.preprocessing import Preprocessing
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 16 << 20
+SHIPPED = Path(__file__).with_name("models")
+_CARD_KEY = "rin-hw"
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class _Card(Record, frozen=True, kw_only=True):
+    format_version: int
+    network: Network
+    shifts: dict[str, int]
+    readout: Readout
+    preprocessing: Preprocessing
+    training: dict[str, Any]
+
+
+def shipped_models() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.safetensors"))
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    tensors = {f"gabor.{name}": array for name, array in vars(model.gabor).items()}
+    shifts = {}
+    for layer, stored in zip(model.network.layers, model.weights, strict=True):
+        tensors |= {f"{layer.name}.weight": stored.weight, f"{layer.name}.bias": stored.bias}
+        shifts[layer.name] = stored.shift
+    card = _Card(
+        format_version=FORMAT_VERSION,
+        network=model.network,
+        shifts=shifts,
+        readout=model.readout,
+        preprocessing=model.preprocessing,
+        training=model.training,
+    )
+    contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
+    metadata = {_CARD_KEY: msgspec.json.encode(card).decode()}
+    write_atomically(Path(path), safetensors.numpy.save(contiguous, metadata))
+
+
+def load_model(name_or_path: str | PathLike[str] = "mnist") -> Model:
+    """Open a model file or, if there is no such file, the shipped model of that name."""
+    path = Path(name_or_path)
+    if not path.is_file():
+        if str(path) not in shipped_models():
+            raise InputError(
+                f"{path} is neither a model file nor a shipped model "
+                f"({', '.join(shipped_models())})"
+            )
+        path = SHIPPED / f"{path}.safetensors"
+    try:
+        return _read(path)
+    except KeyError as error:
+        raise InputError(f"cannot use the model {path}: it lacks {error}") from error
+    except (
+        InputError,
+        msgspec.DecodeError,
+        RecursionError,
+        safetensors.SafetensorError,
+        TypeError,  # a tensor type that NumPy does not have
+    ) as error:
+        raise InputError(f"cannot use the model {path}: {error}") from error
+
+
+def _read(path: Path) -> Model:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    with safetensors.safe_open(path, "numpy") as file:
+        text = (file.metadata() or {}).get(_CARD_KEY)
+        if text is None:
+            raise InputError("it was not written by `rin-hw train`")
+        version = msgspec.json.decode(text, type=_Version).format_version
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"it has format version {version}, and this rin-hw reads version "
+                f"{FORMAT_VERSION}; upgrade rin-hw"
+            )
+        card = msgspec.json.decode(text, type=_Card)
+        tensors = file.get_tensors()
+    gabor = GaborTaps(*(tensors.pop(f"gabor.{name}") for name in ("taps", "shifts", "shape")))
+    names = [layer.name for layer in card.network.layers]
+    weights = tuple(
+        LayerWeights(tensors.pop(f"{name}.weight"), tensors.pop(f"{name}.bias"), card.shifts[name])
+        for name in names
+    )
+    if tensors:
+        raise InputError(f"its description has no place for the tensor {min(tensors)!r}")
+    return Model(
+        network=card.network,
+        gabor=gabor,
+        weights=weights,
+        readout=card.readout,
+        preprocessing=card.preprocessing,
+        training=card.training,
+    )

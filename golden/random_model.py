@@ -1,0 +1,60 @@
+"""Untrained models with lively activations, to test and size hardware for any network."""
+
+import numpy as np
+
+from rin_hw.golden import arithmetic, reference
+from rin_hw.golden.description import Network
+from rin_hw.golden.model import (
+    GABOR_PEAK,
+    GaborTaps,
+    LayerWeights,
+    Model,
+    ObjectClass,
+    Readout,
+    output_range,
+)
+from rin_hw.golden.preprocessing import Preprocessing
+from rin_hw.golden.reorientation import reorient
+
+
+def random_pictures(network: Network, count: int, seed: int = 0) -> np.ndarray:
+    """Blocks of every grey, pure black and white among them, with no symmetry."""
+    rng = np.random.default_rng(seed)
+    blocks = rng.integers(-80, 336, (count, network.size, network.size, network.colours))
+    coarse = blocks.repeat(3, 1).repeat(3, 2)[:, : network.size, : network.size]
+    return (coarse + rng.integers(-20, 21, coarse.shape)).clip(0, 255).astype(np.uint8)
+
+
+def random_model(network: Network, seed: int = 0, readout: Readout | None = None) -> Model:
+    """Each layer is scaled so that its outputs spread over their range and sometimes saturate."""
+    rng = np.random.default_rng(seed)
+    mothers, reach = network.gabor.mothers, network.gabor.kernel // 2
+    half = rng.integers([[1], [-8], [1]], GABOR_PEAK, (mothers, 3, reach))
+    centre = np.broadcast_to([[GABOR_PEAK], [GABOR_PEAK], [0]], (mothers, 3, 1))
+    taps = np.concatenate([half * [[1], [1], [-1]], centre, half[..., ::-1]], -1)
+    shifts = np.rint(np.log2(np.abs(taps).sum(-1))) + np.array([0, 0, -1])
+    gabor = GaborTaps(
+        taps.astype(np.int8), shifts.clip(0).astype(np.int8), np.ones((mothers, 3), np.float32)
+    )
+    samples = reorient(network, random_pictures(network, 2, seed))
+    values = reference.gabor_features(network, gabor, samples)
+
+    weights = []
+    low, high = arithmetic.signed_range(network.weight_bits)
+    for layer in network.layers:
+        weight = np.rint(rng.normal(0, high / 2, layer.weight_shape)).clip(low, high)
+        spread = np.sqrt(layer.taps * np.mean(weight**2) * np.mean(values**2.0))
+        shift = max(0, round(np.log2(1 + 2 * spread / output_range(layer)[1])))
+        bias = rng.normal(spread / 8, spread / 4, layer.output.channels)
+        weights.append(LayerWeights(weight.astype(np.int8), bias.astype(np.int32), shift))
+        values = reference.layer_outputs(layer, weights[-1], values)
+
+    names = tuple(ObjectClass(name=str(index)) for index in range(network.classes))
+    return Model(
+        network=network,
+        gabor=gabor,
+        weights=tuple(weights),
+        readout=readout or Readout(classes=names, reject_below=arithmetic.SCORE_UNIT),
+        preprocessing=Preprocessing(),
+        training={},
+    )

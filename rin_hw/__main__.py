@@ -1,0 +1,3 @@
+from rin_hw.cli import main
+
+main()
