@@ -1,0 +1,141 @@
+"""Arrays of pictures and labels, in memory or streamed from a file a few rows at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import IO
+
+import numpy as np
+
+from rin_hw.golden.data.collection import Collection, reading, require_area, require_count
+from rin_hw.golden.data.levels import to_bytes, white_level
+from rin_hw.golden.errors import InputError
+
+MAX_WHOLE_BYTES = 256 << 20
+"""For what cannot be streamed: labels, angles, and pictures stored in Fortran order."""
+MAX_CLASSES = 65_536
+_CHUNK_BYTES = 8 << 20
+_CHANNELS = (1, 3, 4)
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """An array whose header has been read. Nothing is allocated on the header's word alone."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    offset: int
+
+    def rows(self, most: int) -> Iterator[np.ndarray]:
+        count, *row_shape = self.shape
+        row_bytes = math.prod(row_shape) * self.dtype.itemsize
+        with reading(self.name), self.open() as file:
+            file.seek(self.offset)
+            for start in range(0, count, most):
+                rows = min(most, count - start)
+                data = file.read(rows * row_bytes)
+                if len(data) < rows * row_bytes:
+                    raise InputError(
+                        f"it is cut short after {start + len(data) // row_bytes:,} "
+                        f"of {count:,} entries"
+                    )
+                # Reading to the end is also what makes gzip and zip test their checksums.
+                if start + rows == count and file.read(1):
+                    raise InputError(f"it holds more than the {count:,} entries that it announces")
+                yield np.frombuffer(data, self.dtype).reshape(rows, *row_shape)
+
+    def whole(self) -> np.ndarray:
+        if not self.shape or min(self.shape) < 1:
+            raise InputError(f"{self.name} has shape {list(self.shape)}, so it holds no entries")
+        if math.prod(self.shape) * max(1, self.dtype.itemsize) > MAX_WHOLE_BYTES:
+            raise InputError(f"{self.name} is larger than the limit of {MAX_WHOLE_BYTES >> 20} MiB")
+        (array,) = self.rows(self.shape[0])
+        return array
+
+
+def picture_array(name: str, array: np.ndarray | StoredArray) -> Collection:
+    """Pictures along the first axis: grey, with channels last or first, or flattened squares."""
+    with reading(name):
+        shape, channels_first = _picture_shape(array.shape)
+        require_area(shape[1], shape[0])
+    count = array.shape[0]
+    require_count(name, count)
+    fitting = max(1, _CHUNK_BYTES // (math.prod(shape) * max(1, array.dtype.itemsize)))
+
+    def rows(most: int) -> Iterator[np.ndarray]:
+        if isinstance(array, StoredArray):
+            return array.rows(most)
+        return (array[start : start + most] for start in range(0, count, most))
+
+    with reading(name):
+        white = white_level(array.dtype, rows(fitting))
+
+    def chunks(most: int) -> Iterator[np.ndarray]:
+        for part in rows(min(most, fitting)):
+            part = np.moveaxis(part, 1, -1) if channels_first else part.reshape(-1, *shape)
+            yield to_bytes(part, white)
+
+    return Collection(name=name, count=count, chunks=chunks, shape=shape)
+
+
+def _picture_shape(shape: tuple[int, ...]) -> tuple[tuple[int, int, int], bool]:
+    match shape:
+        case (_, area) if area >= 16 and math.isqrt(area) ** 2 == area:
+            return (math.isqrt(area), math.isqrt(area), 1), False
+        case (_, height, width):
+            return (height, width, 1), False
+        case (_, height, width, channels) if channels in _CHANNELS:
+            return (height, width, channels), False
+        case (_, channels, height, width) if channels in _CHANNELS:
+            return (height, width, channels), True
+    raise InputError(
+        f"the pictures have shape {list(shape)}, but need [count, height, width] "
+        "or [count, height, width, 1, 3 or 4]"
+    )
+
+
+def one_or_many(name: str, array: np.ndarray) -> Collection:
+    """An array that a caller passes may also be a single picture."""
+    if array.ndim == 2 or (array.ndim == 3 and array.shape[-1] in _CHANNELS):
+        return replace(picture_array(name, array[None]), files=[name])
+    return picture_array(name, array)
+
+
+def one_each(pictures: Collection, what: str, values: np.ndarray) -> np.ndarray:
+    if values.shape not in ((pictures.count,), (pictures.count, 1)):
+        raise InputError(
+            f"{pictures.name} has {pictures.count:,} pictures, but its {what} have shape "
+            f"{list(values.shape)}; give one for each picture"
+        )
+    return values.reshape(-1)
+
+
+def with_labels(
+    pictures: Collection, values: np.ndarray, names: list[str] | None = None
+) -> Collection:
+    """Labels are text, or whole numbers that may index `names`."""
+    found, labels = np.unique(one_each(pictures, "labels", values), return_inverse=True)
+    with reading(f"the labels of {pictures.name}"):
+        if len(found) > MAX_CLASSES:
+            raise InputError(f"they name {len(found):,} classes; the limit is {MAX_CLASSES:,}")
+        if found.dtype.kind in "SU":
+            return replace(pictures, labels=labels, class_names=tuple(texts(found)))
+        if found.dtype.kind not in "buif" or not all(float(n).is_integer() for n in found):
+            raise InputError("they must be whole numbers or text")
+        numbers = [int(number) for number in found]
+        if names is None:
+            class_names = tuple(map(str, numbers))
+            return replace(pictures, labels=labels, class_names=class_names, naming="numbers")
+        if numbers[0] < 0 or numbers[-1] >= len(names):
+            raise InputError(
+                f"they run from {numbers[0]} to {numbers[-1]}, "
+                f"but there are {len(names)} class names"
+            )
+        return replace(pictures, labels=labels, class_names=tuple(names[n] for n in numbers))
+
+
+def texts(array: np.ndarray) -> list[str]:
+    return [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]

@@ -1,0 +1,62 @@
+"""NumPy's .npz. `numpy.load` would hold all the pictures in memory, so they are streamed."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from rin_hw.golden.data.arrays import StoredArray, one_each, picture_array, texts, with_labels
+from rin_hw.golden.data.collection import Collection, Split, reading
+from rin_hw.golden.errors import InputError
+
+
+def read_npz(path: Path, split: Split) -> Collection:
+    with reading(str(path)), zipfile.ZipFile(path) as archive:
+        keys = [name.removesuffix(".npy") for name in archive.namelist()]
+    suffix = "" if "x" in keys else f"_{split}"
+    if f"x{suffix}" not in keys:
+        raise InputError(
+            f"{path} needs its pictures in an array named x or x_{split}, "
+            f"but holds {', '.join(keys[:8]) or 'nothing'}"
+        )
+
+    def whole(key: str) -> np.ndarray:
+        array = _member(path, key)
+        return array.whole() if isinstance(array, StoredArray) else array
+
+    pictures = picture_array(str(path), _member(path, f"x{suffix}"))
+    if f"y{suffix}" in keys:
+        with reading(str(path)):
+            names = texts(whole("class_names")) if "class_names" in keys else None
+        pictures = with_labels(pictures, whole(f"y{suffix}"), names)
+    if f"angle_deg{suffix}" in keys:
+        angles = one_each(pictures, "angles", whole(f"angle_deg{suffix}"))
+        if angles.dtype.kind not in "uif" or not np.isfinite(angles).all():
+            raise InputError(f"angle_deg{suffix} in {path} must hold finite numbers")
+        pictures = replace(pictures, angles=lambda: angles.astype(float) % 360)
+    return pictures
+
+
+def _member(path: Path, key: str) -> StoredArray | np.ndarray:
+    name = f"{key} in {path}"
+
+    @contextmanager
+    def opened() -> Iterator[IO[bytes]]:
+        with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as file:
+            yield file
+
+    with reading(name), opened() as file:
+        if npy.read_magic(file) != (1, 0):
+            raise InputError("it is not a plain array of numbers or text")
+        shape, fortran_order, dtype = npy.read_array_header_1_0(file)
+        if dtype.hasobject:
+            raise InputError("it holds pickled objects; save plain numbers or text instead")
+        offset = file.tell()
+    if fortran_order:
+        return StoredArray(name, shape[::-1], dtype, opened, offset).whole().T
+    return StoredArray(name, shape, dtype, opened, offset)
