@@ -1,13 +1,14 @@
 """`rin-hw eval`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from rin_hw.cli.console import print_json, print_table
+from rin_hw.cli.console import print_json, print_table, progress
 from rin_hw.cli.options import JsonOption, ModelOption
-from rin_hw.cli.results import LimitOption
+from rin_hw.cli.results import LimitOption, require_writable
+from rin_hw.golden.errors import InputError
 
 
 def evaluate(
@@ -20,6 +21,10 @@ def evaluate(
         typer.Option("--rotate", help="Turn each picture by a random angle, and score the angle."),
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the random angles.")] = 0,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Write one page of charts and worst mistakes."),
+    ] = None,
     limit: LimitOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -27,8 +32,33 @@ def evaluate(
     from rin_hw.golden import evaluation
     from rin_hw.golden.model_file import load_model
 
+    if report is not None:
+        require_writable(report)
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"the report {report} must end in .html")
     tally = evaluation.evaluate(load_model(model), data, rotate=rotate, seed=seed, limit=limit)
+    if report is not None:
+        from rin_hw.report.page import write_report
+
+        pose = f"turned by random angles (seed {seed})" if rotate else "taken as they are"
+        names = {"model_name": Path(model).name, "data_name": data.resolve().name}
+        write_report(report, tally, pose=pose, **names)
+        progress(f"Wrote {report}")
     if as_json:
         print_json(tally.summary())
     else:
-        print_table(tally.summary().items())
+        print_table(_rows(tally.summary()))
+
+
+def _rows(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = [
+        ("Pictures", "{images:,}"),
+        ("Wrong class", "{error_percent:.2f}% ({errors:,})"),
+        ("Rejected", "{rejected_percent:.2f}%"),
+    ]
+    if summary.get("angle_median_deg") is not None:
+        rows += [("Angle error", "median {angle_median_deg} deg, 95% within {angle_p95_deg} deg")]
+    elif "angle_median_deg" in summary:
+        rows += [("Angle error", "none: the classes have no pose")]
+    rows += [("Parameters", "{parameters:,}")]
+    return [(name, text.format(**summary)) for name, text in rows]
