@@ -8,10 +8,16 @@ from torch.nn import functional
 
 from rin_hw.golden.arithmetic import SAMPLE_RANGE, requantise
 from rin_hw.golden.description import Layer, Network
+from rin_hw.golden.model import GABOR_PEAK
 from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
 
 SAMPLE_UNIT = 128
 """The sample value that the floating-point network sees as 1."""
+
+
+def straight_through(exact: Tensor, smooth: Tensor) -> Tensor:
+    """The value of `exact`, to the last bit, with the gradient of `smooth`."""
+    return exact.detach() + (smooth - smooth.detach())
 
 
 class Reorientation(nn.Module):
@@ -34,10 +40,12 @@ class Reorientation(nn.Module):
     def forward(self, pictures: Tensor) -> Tensor:
         network = self.network
         pixels = pictures.movedim(0, -1).reshape(network.size**2, -1).float().contiguous()
-        blended = functional.embedding_bag(
+        samples = functional.embedding_bag(
             self.indices, pixels, per_sample_weights=self.weights, mode="sum"
         )
-        samples = requantise(blended, SAMPLE_SHIFT, SAMPLE_RANGE)
+        # In pieces that stay in the cache: all at once, this took half of a training step.
+        for piece in samples.view(-1).split(1 << 16):
+            piece.copy_(requantise(piece, SAMPLE_SHIFT, SAMPLE_RANGE))
         return samples.view(network.orientations, network.grid, network.grid, network.colours, -1)
 
 
@@ -79,8 +87,11 @@ class GaborFilter(nn.Module):
         self.log_sigma_y = nn.Parameter((1.2 * scales).log())
         self.log_frequency = nn.Parameter((0.15 / scales).clamp(max=0.35).log())
 
-    def taps(self) -> Tensor:
-        """[mothers, 3, kernel]: the vertical envelope, then the real and imaginary row filters."""
+    def whole_taps(self) -> Tensor:
+        """[mothers, 3, kernel]: the vertical envelope, then the real and imaginary row filters.
+
+        They are rounded from the first step of training, so the hardware gets the very same taps.
+        """
         reach = self.network.gabor.kernel // 2
         offset = torch.arange(-reach, reach + 1, device=self.log_sigma_x.device)
         down, across = (
@@ -89,6 +100,12 @@ class GaborFilter(nn.Module):
         )
         phase = math.tau * self.log_frequency.exp()[:, None] * offset
         taps = torch.stack([down, across * phase.cos(), across * phase.sin()], 1)
+        taps = GABOR_PEAK * taps / taps.abs().amax(-1, keepdim=True)
+        return straight_through(taps.round(), taps)
+
+    def taps(self) -> Tensor:
+        """The same, with a gain of at most 1."""
+        taps = self.whole_taps()
         return taps / taps.abs().sum(-1, keepdim=True)
 
     def forward(self, samples: Tensor) -> Tensor:

@@ -1,0 +1,61 @@
+"""A small synthetic camera for the example scripts. Each picture is drawn at its own angle."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+Colour = tuple[int, int, int]
+Outline = np.ndarray
+"""Corners [count, 2], with x to the right and y up. The picture spans -1 to 1."""
+Drawing = Sequence[tuple[Outline, Colour]]
+
+OVERSAMPLING = 4
+
+
+def turned(outline: Outline, degrees: float) -> Outline:
+    """Counter-clockwise about the centre."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return outline @ np.array([[cos, sin], [-sin, cos]])
+
+
+def box(left: float, bottom: float, right: float, top: float) -> Outline:
+    return np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+
+
+def polygon(x: float, y: float, radius: float, sides: int = 48) -> Outline:
+    """A regular polygon. By default it passes for a disc."""
+    angles = np.arange(sides) * math.tau / sides
+    return np.stack([x + radius * np.cos(angles), y + radius * np.sin(angles)], 1)
+
+
+def photograph(
+    drawing: Drawing,
+    background: Colour,
+    rng: np.random.Generator,
+    size: int = 96,
+    off_centre: float = 0.04,
+) -> Image.Image:
+    """Off centre by up to a share of the width, with light that varies by 20% and sensor noise."""
+    side = size * OVERSAMPLING
+    canvas = Image.new("RGB", (side, side), background)
+    pen = ImageDraw.Draw(canvas)
+    centre = side * (0.5 + rng.uniform(-off_centre, off_centre, 2))
+    for outline, colour in drawing:
+        pen.polygon((centre + outline * [side / 2, -side / 2]).ravel().tolist(), colour)
+    pixels = np.asarray(canvas.reduce(OVERSAMPLING)) * rng.uniform(0.8, 1.2)
+    pixels += rng.normal(0, 8, pixels.shape)
+    return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
+
+
+def save(picture: Image.Image, folder: Path, name: str) -> None:
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    picture.save(folder / name, compress_level=1)
+
+
+def save_angles(folder: Path, angles: dict[str, float]) -> None:
+    with (folder / "angles.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("file", "angle_deg"), *angles.items()])

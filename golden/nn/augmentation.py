@@ -1,0 +1,77 @@
+"""Random changes to pictures [B, colours, size, size], as floats of 0 to 255."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from rin_hw.golden.recipe import Augmentation
+
+
+def spread(*shape: int) -> Tensor:
+    """Uniform random numbers from -1 to 1."""
+    return 2 * torch.rand(shape) - 1
+
+
+def as_planes(pictures: Tensor) -> Tensor:
+    """From the network's layout, colours last, to this module's."""
+    return pictures.permute(0, 3, 1, 2).float()
+
+
+def coordinates(size: int) -> Tensor:
+    """[size, size, 2]: x and y of each pixel's centre, where the picture spans -1 to 1."""
+    line = (2 * torch.arange(size) + 1) / size - 1
+    return torch.stack(torch.meshgrid(line, line, indexing="xy"), -1)
+
+
+def rotations(turns: Tensor) -> Tensor:
+    """[..., 2, 2]: `points @ matrix` is where to look, to turn a picture counter-clockwise."""
+    cos, sin = (torch.pi * 2 * turns).cos(), (torch.pi * 2 * turns).sin()
+    return torch.stack([cos, sin, -sin, cos], -1).unflatten(-1, (2, 2))
+
+
+def strains(count: int, amount: float) -> Tensor:
+    """[count, 2, 2]: symmetric matrices, which stretch without rotating."""
+    across, down, diagonal = amount * spread(3, count)
+    return torch.stack([1 + across, diagonal, diagonal, 1 + down], -1).view(count, 2, 2)
+
+
+def sample(planes: Tensor, points: Tensor) -> Tensor:
+    # Bicubic, because bilinear sampling would make training pictures softer than real ones.
+    return functional.grid_sample(planes, points, "bicubic", "border", align_corners=False)
+
+
+def warp(planes: Tensor, matrices: Tensor, offsets: Tensor) -> Tensor:
+    """Each output pixel p shows the input at p @ matrix + offset."""
+    size = planes.shape[-1]
+    points = coordinates(size).view(-1, 2) @ matrices + offsets[:, None]
+    return sample(planes, points.view(-1, size, size, 2))
+
+
+def blurred(planes: Tensor) -> Tensor:
+    """A 3 x 3 binomial blur."""
+    padded = functional.pad(planes, (1, 1, 1, 1), "replicate")
+    rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
+    return (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
+
+
+def move(planes: Tensor, turns: Tensor, augmentation: Augmentation) -> Tensor:
+    """Turn each picture as given, and shift and strain it at random."""
+    matrices = rotations(turns) @ strains(len(planes), augmentation.strain)
+    return warp(planes, matrices, 2 * augmentation.shift * spread(len(planes), 2))
+
+
+def photograph(planes: Tensor, augmentation: Augmentation) -> Tensor:
+    """Vary focus, light and noise, and give whole pixels [B, size, size, colours]."""
+    count, colours, size, _ = planes.shape
+    if augmentation.blur:
+        planes = planes.lerp(blurred(planes), augmentation.blur * spread(count, 1, 1, 1))
+    if augmentation.light:
+        slope = (spread(count, 2) @ coordinates(size).view(-1, 2).T).view(count, 1, size, size)
+        gain = spread(count, 1, 1, 1) + slope / 5 + spread(count, colours, 1, 1) / 10
+        offset = 40 * spread(count, 1, 1, 1)
+        planes = planes + augmentation.light * (planes * gain + offset)
+    if augmentation.noise:
+        planes = planes + augmentation.noise * torch.rand(count, 1, 1, 1) * torch.randn(
+            planes.shape
+        )
+    return planes.round().clamp(0, 255).permute(0, 2, 3, 1)

@@ -1,0 +1,78 @@
+"""From labelled pictures to balanced, augmented batches, with negatives mixed in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rin_hw.golden.description import Network
+from rin_hw.golden.model import NO_POSE
+from rin_hw.golden.nn import negatives
+from rin_hw.golden.nn.augmentation import as_planes, move, photograph, spread
+from rin_hw.golden.nn.loss import Batch
+from rin_hw.golden.recipe import Recipe
+
+MIN_TO_HOLD_OUT = 5
+"""A class with fewer pictures needs them all for training."""
+
+
+def hold_out(labels: np.ndarray, share: float) -> np.ndarray:
+    """Which pictures are for validation. The same for every seed, so that runs compare."""
+    rng = np.random.default_rng(0)
+    held = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        members = rng.permutation(np.flatnonzero(labels == label))
+        if share and len(members) >= MIN_TO_HOLD_OUT:
+            held[members[: max(1, round(share * len(members)))]] = True
+    return held
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Batches:
+    """Draws from PyTorch's global random generator."""
+
+    network: Network
+    recipe: Recipe
+    pictures: Tensor
+    labels: Tensor
+    turns: Tensor
+    symmetries: Tensor
+    """Of each class."""
+    rigid: Tensor
+    """Of each class."""
+
+    def draw(self, steps: int) -> Iterator[Batch]:
+        """Every class equally often, and within a class every picture."""
+        wanted = steps * self.recipe.batch
+        share = -(-wanted // self.network.classes)
+        drawn = []
+        for label in range(self.network.classes):
+            members = (self.labels == label).nonzero()[:, 0]
+            rounds = torch.rand(-(-share // len(members)), len(members)).argsort()
+            drawn.append(members[rounds.flatten()[:share]])
+        order = torch.cat(drawn)
+        for chosen in order[torch.randperm(len(order))[:wanted]].split(self.recipe.batch):
+            yield self._batch(chosen)
+
+    def _batch(self, chosen: Tensor) -> Batch:
+        network, recipe = self.network, self.recipe
+        labels = self.labels[chosen]
+        symmetries = self.symmetries[labels]
+        jitter = torch.zeros(len(chosen))
+        if recipe.augmentation.turn:
+            # A full turn costs no more, and leaves nothing to learn from the frame of a crop.
+            reach = torch.where(symmetries == NO_POSE, 0.5, 0.5 / network.orientations)
+            jitter = reach * spread(len(chosen))
+        planes = [move(as_planes(self.pictures[chosen]), jitter, recipe.augmentation)]
+
+        def how_many(share: float) -> int:
+            return int(share * len(chosen) + torch.rand(()))
+
+        if count := how_many(recipe.strangers):
+            sources = torch.arange(count) % len(chosen)
+            planes.append(negatives.strangers(planes[0][sources], self.rigid[labels[sources]]))
+        planes.append(negatives.blanks(how_many(recipe.blanks), network.colours, network.size))
+        pictures = photograph(torch.cat(planes), recipe.augmentation)
+        return Batch(pictures, labels, self.turns[chosen] + jitter, symmetries)

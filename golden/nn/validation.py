@@ -1,0 +1,55 @@
+"""Trying the integer model on turned pictures: its reject threshold and its closing figures."""
+
+from typing import Any
+
+import numpy as np
+
+from rin_hw.golden.arithmetic import SCORE_RANGE, SCORE_UNIT
+from rin_hw.golden.decision import decide
+from rin_hw.golden.evaluation import Tally, turn_randomly
+from rin_hw.golden.model import Model
+from rin_hw.golden.reference import score_tables
+
+MIN_TRIALS = 1200
+"""Few pictures are each turned several times, to make this many."""
+MAX_TRIALS = 12_000
+SPARED = 0.995
+"""The share of known pictures that the reject threshold keeps."""
+MAX_THRESHOLD = 2 * SCORE_UNIT
+"""Pictures in use are less like the training set than validation pictures are, so leave room."""
+
+
+def turned_trials(
+    pictures: np.ndarray, labels: np.ndarray, angles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pictures, labels and true angles after a random turn, the same in every run."""
+    rng = np.random.default_rng(0)
+    count = np.clip(2 * len(labels), MIN_TRIALS, MAX_TRIALS)
+    chosen = np.resize(rng.permutation(len(labels)), count)
+    turned, degrees = turn_randomly(pictures[chosen], rng)
+    return turned, labels[chosen], (angles[chosen] + degrees) % 360
+
+
+def _confidences(model: Model, pictures: np.ndarray) -> np.ndarray:
+    return decide(model.readout, score_tables(model, pictures))["confidence"]
+
+
+def reject_threshold(model: Model, known: np.ndarray) -> int:
+    """As high as keeps nearly all `known` pictures, and always above that of any blank."""
+    network = model.network
+    levels = np.arange(256, dtype=np.uint8)
+    colours = levels[:, None].repeat(network.colours, 1)
+    if network.colours == 3:
+        cube = np.stack(np.meshgrid(*[levels[::51]] * 3), -1).reshape(-1, 3)
+        colours = np.concatenate([colours, cube])
+    blanks = np.broadcast_to(colours[:, None, None], (len(colours), *network.picture_shape))
+    wanted = min(int(np.quantile(_confidences(model, known), 1 - SPARED)), MAX_THRESHOLD)
+    return min(max(wanted, int(_confidences(model, blanks).max()) + 1), SCORE_RANGE[1])
+
+
+def figures(
+    model: Model, pictures: np.ndarray, labels: np.ndarray, degrees: np.ndarray
+) -> dict[str, Any]:
+    tally = Tally(model)
+    tally.add(pictures, labels, degrees)
+    return tally.summary()

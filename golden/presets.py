@@ -1,0 +1,98 @@
+"""Named recipes, and the network and schedule that are chosen when a recipe names none."""
+
+import math
+
+from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.errors import InputError
+from rin_hw.golden.recipe import Architecture, Augmentation, Recipe
+
+DEFAULT_ORIENTATIONS = 16
+DEFAULT_WEIGHT_WORDS = 1024
+"""Groups of eight weights that an iCEBreaker holds beside a 32 x 32 colour picture."""
+MIN_EPOCH_PICTURES = 4096
+"""An epoch goes through a small set as many times as make up this number."""
+
+_UPRIGHT_DIGITS = Recipe(
+    size=28,
+    epochs=10,
+    batch=128,
+    learning_rate=0.02,
+    weight_decay=0.02,
+    validation=0.1,
+    symmetry=1,
+    augmentation=Augmentation(turn=False, shift=0.02, strain=0.06, light=0, blur=0, noise=0),
+    blanks=0.02,
+    strangers=0,
+    orientation_loss=0.15,
+    angle_loss=0,
+)
+_STRIDED = (Conv(channels=8, stride=2, padding=1), Conv(channels=16, stride=2))
+
+PRESETS = {
+    "mnist": _UPRIGHT_DIGITS.changed(
+        epochs=6,
+        orientations=12,
+        network=Architecture(
+            gabor=Gabor(side=12),
+            backbone=(Conv(channels=8, kernel=4, stride=2), Conv(channels=16), Conv(channels=16)),
+            predictor=(24,),
+        ),
+    ),
+    "baseline": _UPRIGHT_DIGITS.changed(
+        orientations=12,
+        network=Architecture(backbone=(*_STRIDED, Conv(channels=20)), predictor=(14,)),
+    ),
+    "paper": _UPRIGHT_DIGITS.changed(
+        orientations=16,
+        network=Architecture(
+            gabor=Gabor(kernel=7), backbone=(*_STRIDED, Conv(channels=4, kernel=1)), predictor=(12,)
+        ),
+    ),
+}
+
+
+def preset(name: str) -> Recipe:
+    if name not in PRESETS:
+        raise InputError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
+def _weight_words(network: Network) -> int:
+    return sum(-(-layer.output.channels // 8) * layer.taps for layer in network.layers)
+
+
+def default_network(
+    size: int, colours: int, classes: int, orientations: int = DEFAULT_ORIENTATIONS
+) -> Network:
+    """Strided convolutions down to one point, then the widest predictor that an iCEBreaker holds."""
+    stride = 1 if size <= 20 else 2
+    # An odd width lets 3 x 3 windows at stride 2 cover the map evenly about its centre.
+    side = -(-size // stride) - 1 | 1
+    gabor = Gabor(stride=stride, side=side)
+    backbone: list[Conv] = []
+    while side > 4:
+        kernel = 3 if side % 2 else 4
+        side = (side - kernel) // 2 + 1
+        backbone.append(Conv(channels=8 if side > 4 else 16, kernel=kernel, stride=2))
+
+    for code, hidden in ((8, 32), (8, 24), (6, 24), (8, 16), (6, 16), (4, 16)):
+        layers = (*backbone, Conv(channels=code, kernel=side))
+        architecture = Architecture(gabor=gabor, backbone=layers, predictor=(hidden,))
+        network = architecture.network(size, colours, orientations, classes)
+        if _weight_words(network) <= DEFAULT_WEIGHT_WORDS:
+            break
+    return network
+
+
+def network_for(recipe: Recipe, size: int, colours: int, classes: int) -> Network:
+    orientations = recipe.orientations or DEFAULT_ORIENTATIONS
+    if recipe.network is None:
+        return default_network(size, colours, classes, orientations)
+    return recipe.network.network(size, colours, orientations, classes)
+
+
+def schedule(recipe: Recipe, network: Network, pictures: int) -> tuple[int, int]:
+    """Epochs, and steps in each. More classes get more epochs, and no set gets fewer than five."""
+    drawn = max(pictures, MIN_EPOCH_PICTURES)
+    budget = 72_000 * math.sqrt(max(1, network.classes / 6))
+    return recipe.epochs or max(5, round(budget / drawn)), max(1, drawn // recipe.batch)

@@ -1,0 +1,130 @@
+"""Everything that decides what training does. A TOML file spells the same records."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rin_hw.golden.arithmetic import SCORE_RANGE
+from rin_hw.golden.description import Conv, Gabor, Network, Record, require_range
+from rin_hw.golden.errors import InputError
+from rin_hw.golden.model import MAX_SYMMETRY, NO_POSE, ObjectClass
+
+MAX_FILE_BYTES = 1 << 16
+
+
+class Architecture(Record, frozen=True, kw_only=True):
+    """The part of a Network that does not follow from the pictures."""
+
+    gabor: Gabor = Gabor()
+    backbone: tuple[Conv, ...]
+    predictor: tuple[int, ...]
+    weight_bits: int = 6
+
+    def network(self, size: int, colours: int, orientations: int, classes: int) -> Network:
+        return Network(
+            size=size,
+            colours=colours,
+            orientations=orientations,
+            classes=classes,
+            **msgspec.structs.asdict(self),
+        )
+
+
+class Augmentation(Record, frozen=True, kw_only=True):
+    """Random changes to each training picture. A number is the largest change either way."""
+
+    turn: bool = True
+    """By half an orientation step, which is all that the network does not know by design."""
+    shift: float = 0.06
+    """As a share of the picture's width."""
+    strain: float = 0.02
+    """Stretch along a random axis and across it. Unlike a shear, this holds no rotation."""
+    light: float = 0.3
+    """Gain, as a share. Offset, slope and tint are in proportion to it."""
+    blur: float = 0.5
+    """How far to blend towards a blurred copy, or away from it."""
+    noise: float = 8.0
+    """Standard deviation, in grey levels."""
+
+    def __post_init__(self) -> None:
+        for name in ("shift", "strain", "light"):
+            require_range(name, getattr(self, name), 0, 0.5)
+        require_range("blur", self.blur, 0, 1)
+        require_range("noise", self.noise, 0, 64)
+
+
+class Recipe(Record, frozen=True, kw_only=True):
+    """The defaults suit a folder of photographs. None means: choose to suit the pictures."""
+
+    size: int | None = None
+    orientations: int | None = None
+    network: Architecture | None = None
+    epochs: int | None = None
+    seed: int = 0
+    batch: int = 32
+    learning_rate: float = 0.01
+    weight_decay: float = 0.02
+    validation: float = 0.15
+    """The share of each class that is held out."""
+    symmetry: int | None = None
+    """Of every class that `symmetries` does not name. 0 means no pose."""
+    symmetries: dict[str, int] = msgspec.field(default_factory=dict)
+    zero: float = 0.0
+    """The counter-clockwise angle from the training pose that reads 0, in degrees."""
+    clockwise: bool = False
+    reject_below: int | None = None
+    augmentation: Augmentation = Augmentation()
+    blanks: float = 0.03
+    """Empty pictures to reject, for each real one."""
+    strangers: float = 0.4
+    """Made-up objects to reject, for each real picture."""
+    orientation_loss: float = 1.0
+    """Weight of the cross-entropy over the true class's N scores."""
+    peak_width: float = 0.6
+    """Standard deviation of the peak that it asks for, in orientation steps."""
+    angle_loss: float = 2.0
+    """Weight of the error in the interpolated angle."""
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("size", 8, 64),
+            ("orientations", 3, 64),
+            ("epochs", 1, 100_000),
+            ("seed", 0, 2**32 - 1),
+            ("batch", 2, 4096),
+            ("learning_rate", 1e-6, 1),
+            ("weight_decay", 0, 1),
+            ("validation", 0, 0.5),
+            ("symmetry", NO_POSE, MAX_SYMMETRY),
+            ("zero", -360, 360),
+            ("reject_below", 0, SCORE_RANGE[1]),
+            ("blanks", 0, 2),
+            ("strangers", 0, 2),
+            ("orientation_loss", 0, 100),
+            ("peak_width", 0.2, 4),
+            ("angle_loss", 0, 100),
+        ):
+            if getattr(self, name) is not None:
+                require_range(name, getattr(self, name), low, high)
+        for name, symmetry in self.symmetries.items():
+            ObjectClass(name=name, symmetry=symmetry)
+
+    def changed(self, **changes: Any) -> "Recipe":
+        """A copy with some settings changed, and checked again."""
+        return Recipe(**msgspec.structs.asdict(self) | changes)
+
+
+def load_recipe(path: Path) -> Recipe:
+    """Read a TOML file. Keys that it leaves out keep their defaults."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
+        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Recipe)
+    except UnicodeDecodeError as error:
+        raise InputError(f"cannot use the recipe {path}: save it as UTF-8 text") from error
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(f"cannot use the recipe {path}: {error}") from error

@@ -1,0 +1,148 @@
+"""`rin-hw train`: from labelled pictures to one model file."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rin_hw.cli.console import print_json, print_table, progress
+from rin_hw.cli.options import JsonOption
+from rin_hw.golden.errors import InputError
+
+if TYPE_CHECKING:
+    from rin_hw.golden.recipe import Recipe
+
+
+def _option(text: str, metavar: str) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+def train(
+    data: Annotated[
+        Path, typer.Argument(help="A folder with one sub-folder a class, or another data set.")
+    ],
+    out: Annotated[Path, _option("The model file to write.", "FILE")],
+    preset: Annotated[str | None, _option("A recipe: mnist, baseline or paper.", "NAME")] = None,
+    config: Annotated[Path | None, _option("A recipe of your own, in TOML.", "FILE")] = None,
+    size: Annotated[int | None, _option("Width of the network's input, up to 64.", "PX")] = None,
+    orientations: Annotated[int | None, _option("Orientations in a full turn.", "N")] = None,
+    epochs: Annotated[int | None, _option("Passes over the pictures.", "N")] = None,
+    seed: Annotated[int | None, _option("Decides every random choice.", "N")] = None,
+    grey: Annotated[bool, typer.Option("--grey", help="Ignore colour.")] = False,
+    crop: Annotated[str | None, _option("Use only this window of each frame.", "X,Y,W,H")] = None,
+    locate: Annotated[
+        bool, typer.Option("--locate", help="Find the part on a plain background and cut it out.")
+    ] = False,
+    symmetry: Annotated[
+        list[str] | None,
+        _option(
+            "Declare that a class, or every class, looks the same N times a turn. "
+            "'none' means no upright pose. May be repeated.",
+            "[CLASS=]N",
+        ),
+    ] = None,
+    zero: Annotated[float | None, _option("The counter-clockwise angle to read 0.", "DEG")] = None,
+    clockwise: Annotated[bool, typer.Option("--clockwise", help="Read angles clockwise.")] = False,
+    reject_below: Annotated[int | None, _option("The least confidence to accept.", "N")] = None,
+    board: Annotated[str | None, _option("Check first that the network fits it.", "NAME")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train, quantise and write a model. After an interruption, the same command resumes."""
+    from rin_hw.golden.data import load_training_set, parse_crop
+    from rin_hw.golden.model_file import save_model
+
+    started = time.perf_counter()
+    recipe = _recipe(
+        preset,
+        config,
+        symmetry or [],
+        size=size,
+        orientations=orientations,
+        epochs=epochs,
+        seed=seed,
+        zero=zero,
+        clockwise=clockwise or None,
+        reject_below=reject_below,
+    )
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"cannot write {out}: --out must name a file in a folder that exists")
+    if out.exists() and any(
+        each and each.exists() and out.samefile(each) for each in (data, config)
+    ):
+        raise InputError(f"--out would overwrite the input {out}; choose another name")
+    window = None if crop is None else parse_crop(crop)
+
+    from rin_hw.golden.nn import training
+
+    pictures = load_training_set(data, recipe.size, grey=grey, crop=window, locate=locate)
+    if board is not None:
+        from rin_hw.flow.planner import require_fit
+
+        require_fit(training.network_of(pictures, recipe), board)
+    checkpoint = training.checkpoint_path(out, pictures, recipe)
+    model = training.train(pictures, recipe, checkpoint=checkpoint, progress=progress)
+    save_model(model, out)
+    checkpoint.unlink(missing_ok=True)
+
+    report = {
+        "model": str(out),
+        "parameters": model.network.parameters,
+        "symmetries": {kind.name: kind.symmetry for kind in model.readout.classes},
+        "reject_below": model.readout.reject_below,
+        "validation": model.training["validation"],
+        "seconds": round(time.perf_counter() - started, 1),
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+
+
+def _recipe(
+    preset: str | None, config: Path | None, symmetry: list[str], **options: Any
+) -> "Recipe":
+    from rin_hw.golden import presets
+    from rin_hw.golden.model import NO_POSE
+    from rin_hw.golden.recipe import Recipe, load_recipe
+
+    if preset is not None and config is not None:
+        raise InputError("give either --preset or --config, not both")
+    recipe = Recipe() if preset is None else presets.preset(preset)
+    if config is not None:
+        recipe = load_recipe(config)
+
+    symmetries = dict(recipe.symmetries)
+    for text in symmetry:
+        name, named, order = text.rpartition("=")
+        try:
+            value = NO_POSE if order == "none" else int(order)
+        except ValueError:
+            raise InputError(
+                f"--symmetry is {text!r}, but must be like nut=6, washer=none or 1"
+            ) from None
+        if named:
+            symmetries[name] = value
+        else:
+            options["symmetry"] = value
+    given = {name: value for name, value in options.items() if value is not None}
+    return recipe.changed(symmetries=symmetries, **given)
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    figures = report["validation"]
+    held_out = figures["held_out"]
+    source = f"{held_out:,} held-out pictures" if held_out else "training pictures (none held out)"
+    angle = "no class has a pose"
+    if figures["angle_median_deg"] is not None:
+        angle = f"median {figures['angle_median_deg']}°, 95% within {figures['angle_p95_deg']}°"
+    print_table(
+        [
+            ("model", f"{report['model']}, {report['parameters']:,} parameters"),
+            ("tried on", f"{figures['images']:,} random turns of {source}"),
+            ("error", f"{figures['error_percent']:.2f}%"),
+            ("angle error", angle),
+            ("rejected", f"{figures['rejected_percent']:.2f}%, below {report['reject_below']}"),
+            ("time", f"{report['seconds']} s"),
+        ]
+    )

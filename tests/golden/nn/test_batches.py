@@ -1,0 +1,58 @@
+import numpy as np
+import torch
+
+from rin_hw.golden.nn.augmentation import as_planes, move, strains
+from rin_hw.golden.nn.batches import Batches, hold_out
+from rin_hw.golden.presets import PRESETS, default_network
+from rin_hw.golden.recipe import Augmentation, Recipe
+
+
+def batches(recipe, labels):
+    network = default_network(16, 1, 2)
+    return Batches(
+        network=network,
+        recipe=recipe,
+        pictures=torch.randint(256, (len(labels), *network.picture_shape), dtype=torch.uint8),
+        labels=torch.tensor(labels),
+        turns=torch.zeros(len(labels)),
+        symmetries=torch.tensor([1, 1]),
+        rigid=torch.tensor([True, False]),
+    )
+
+
+def test_a_rare_class_is_drawn_as_often_as_a_common_one():
+    drawn = torch.cat([batch.labels for batch in batches(Recipe(), [0] + [1] * 99).draw(4)])
+    assert drawn.bincount().tolist() == [64, 64]
+
+
+def test_negatives_follow_the_real_pictures():
+    (batch,) = batches(Recipe(batch=8, strangers=2, blanks=0.5), [0, 1]).draw(1)
+    assert (len(batch.labels), len(batch.pictures)) == (8, 8 + 16 + 4)
+    assert torch.equal(batch.pictures, batch.pictures.round().clamp(0, 255))
+
+
+def test_jitter_stays_within_half_a_step():
+    turns = torch.cat([batch.turns for batch in batches(Recipe(), [0, 1]).draw(10)])
+    assert 0.4 / 16 < turns.abs().max() <= 0.5 / 16
+
+
+def test_no_preset_rotates_a_training_picture():
+    for recipe in PRESETS.values():
+        (batch,) = batches(recipe, [0, 1]).draw(1)
+        assert not batch.turns.any()
+    # A symmetric, positive matrix has no rotation in its polar decomposition.
+    matrices = strains(1000, 0.3)
+    assert torch.equal(matrices, matrices.mT)
+    assert (torch.linalg.eigvalsh(matrices) > 0).all()
+
+
+def test_turns_are_counter_clockwise():
+    planes = as_planes(torch.randint(256, (1, 9, 9, 3)))
+    turned = move(planes, torch.tensor([0.25]), Augmentation(shift=0, strain=0))
+    assert torch.allclose(turned, planes.rot90(1, (2, 3)), atol=0.01)
+
+
+def test_every_class_keeps_pictures_to_train_on():
+    labels = np.repeat([0, 1, 2, 3], [1, 4, 5, 40])
+    assert np.bincount(labels, hold_out(labels, 0.15)).tolist() == [0, 0, 1, 6]
+    assert not hold_out(labels, 0).any()
