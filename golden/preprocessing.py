@@ -18,6 +18,8 @@ class Background(Record, frozen=True, kw_only=True):
     darkest: int = 0
     lightest: int = 255
     """The range of its brightness. The whole range means that any background will do."""
+    contrast: int = 0
+    """1 if every object was lighter than its background, -1 if every one was darker."""
 
     def __post_init__(self) -> None:
         if len(self.colour) not in (1, 3):
@@ -25,6 +27,16 @@ class Background(Record, frozen=True, kw_only=True):
         for value in (*self.colour, self.lightest):
             require_range("a background level", value, 0, 255)
         require_range("the darkest background", self.darkest, 0, self.lightest)
+        require_range("the background's contrast", self.contrast, -1, 1)
+
+    @property
+    def paper(self) -> int | None:
+        """0 or 255 if the pictures were grey drawings on pure black or white, not photographs."""
+        for level in (0, 255):
+            spread = max(abs(self.darkest - level), abs(self.lightest - level))
+            if len(self.colour) == 1 and abs(self.colour[0] - level) <= 4 and spread <= 32:
+                return level
+        return None
 
 
 class Preprocessing(Record, frozen=True, kw_only=True):
@@ -36,6 +48,8 @@ class Preprocessing(Record, frozen=True, kw_only=True):
     locate: int | None = None
     """Side of the square that is cut out around the part, in pixels of the frame."""
     background: Background | None = None
+    oblong: bool = False
+    """The training pictures were not all square, so the network is used to losing their ends."""
 
     def __post_init__(self) -> None:
         if self.crop is not None:
@@ -45,6 +59,12 @@ class Preprocessing(Record, frozen=True, kw_only=True):
                 require_range(f"the crop's {name}", value, least, MAX_SIDE)
         if self.locate is not None:
             require_range("the located window", self.locate, 1, MAX_WINDOW)
+
+    @property
+    def keeps_strokes_whole(self) -> bool:
+        """Whether to pad an oblong drawing whose strokes the middle square would cut."""
+        drawings = self.background is not None and self.background.paper is not None
+        return drawings and not self.oblong and self.crop is None
 
     @property
     def gives_centres(self) -> bool:

@@ -15,6 +15,7 @@ from rin_hw.golden.data.collection import reading
 from rin_hw.golden.errors import InputError
 
 FILE_NAME = "angles.csv"
+_ANY_CASE = "".join(f"[{letter}{letter.upper()}]" for letter in FILE_NAME)
 MAX_FILE_BYTES = 64 << 20
 _COLUMNS = ("file", "angle_deg")
 _DELIMITERS = ",;\t|"
@@ -24,50 +25,71 @@ Parts = tuple[str, ...]
 
 
 def known_angles(files: Sequence[str], folder: Path, root: Path) -> np.ndarray | None:
-    """From the tables in `root`, `folder` and its class folders. With any, all need an angle."""
-    places = {root, folder, *(Path(file).parent for file in files)}
-    tables = sorted(place / FILE_NAME for place in places if (place / FILE_NAME).is_file())
-    if not tables:
+    """From the tables in `folder`, beside its pictures, and in `root` above it if it is a split.
+
+    Either every picture has an angle, or none has.
+    """
+    places = {str(folder), *(file.rpartition(os.sep)[0] for file in files)}
+    tables = sorted(table for place in {*map(Path, places)} for table in place.glob(_ANY_CASE))
+    shared = [] if root.samefile(folder) else sorted(root.glob(_ANY_CASE))
+    if not tables and not shared:
         return None
     angles = np.full(len(files), np.nan)
-    for table in tables:
+    whole_paths = [_absolute(file) for file in files]
+    for table in tables + shared:
         with reading(str(table)):
-            _fill(angles, table, files)
-    if len(missing := np.flatnonzero(np.isnan(angles))):
+            _fill(angles, table, whole_paths, shared=table in shared)
+    missing = np.flatnonzero(np.isnan(angles))
+    if not tables and len(missing) == len(files) and _names_a_file(shared[0]):
+        return None
+    if len(missing):
         others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
         raise InputError(
-            f"{tables[0] if len(tables) == 1 else FILE_NAME} gives no angle for "
-            f"{files[missing[0]]}{others}; add a row for each picture"
+            f"{(tables + shared)[0] if len(tables + shared) == 1 else FILE_NAME} gives no angle "
+            f"for {files[missing[0]]}{others}; add a row for each picture"
         )
     return angles
 
 
-def _fill(angles: np.ndarray, table: Path, files: Sequence[str]) -> None:
+def _fill(angles: np.ndarray, table: Path, whole_paths: list[Parts], *, shared: bool) -> None:
     """A row names a picture by the end of its path. Rows for other pictures are left unused."""
-    base = _parts(str(table.parent.absolute()))
-    prefix = "" if table.parent == Path() else f"{table.parent}{os.sep}"
-    by_ending: dict[Parts, list[int]] = defaultdict(list)
-    exact = {}
-    for index, file in enumerate(files):
-        if file.startswith(prefix):
-            relative = _parts(file[len(prefix) :])
-            exact[relative] = index
-            whole = base + relative
-            for length in range(1, len(whole) + 1):
-                by_ending[whole[-length:]].append(index)
+    base = _absolute(str(table.parent))
+    by_name: dict[str, dict[Parts, int]] = defaultdict(dict)
+    for index, path in enumerate(whole_paths):
+        if path[: len(base)] == base:
+            by_name[path[-1]][path] = index
+    splits = [place for place in table.parent.iterdir() if place.is_dir()] if shared else []
 
     for line, name, angle in _rows(table):
         parts = _parts(name)
-        matches = [exact[parts]] if parts in exact else by_ending.get(parts, [])
-        if len(matches) > 1:
-            raise InputError(
-                f"on line {line}, {name} could be {files[matches[0]]} or {files[matches[1]]}; "
-                "write its folder too"
-            )
-        for index in matches:
+        namesakes = by_name.get(parts[-1], {}) if parts else {}
+        if base + parts in namesakes:
+            matches = [base + parts]
+        else:
+            matches = [path for path in namesakes if path[-len(parts) :] == parts]
+            inner = matches[0][len(base) + 1 :] if matches else ()
+            # Above the splits, a row that leaves out its split may fit a picture in each.
+            twins = sum(split.joinpath(*inner).is_file() for split in splits)
+            if len(matches) > 1 or (twins > 1 and len(parts) <= len(inner)):
+                raise InputError(
+                    f"on line {line}, {name} fits several pictures; "
+                    f"write its path, such as {'/'.join(matches[0][len(base) :])}"
+                )
+        for path in matches:
+            index = namesakes[path]
             if not np.isnan(angles[index]) and angles[index] != angle:
                 raise InputError(f"line {line} gives {name} a second, different angle")
             angles[index] = angle
+
+
+def _names_a_file(table: Path) -> bool:
+    """A table above the splits may be for another split alone, or may just be misspelt."""
+    names = {unicodedata.normalize("NFC", path.name) for path in table.parent.rglob("*")}
+    return any(names.intersection(_parts(name)[-1:]) for _, name, _ in _rows(table))
+
+
+def _absolute(path: str) -> Parts:
+    return _parts(os.path.abspath(path))  # noqa: PTH100, since links must not be followed
 
 
 def _parts(path: str) -> Parts:

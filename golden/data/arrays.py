@@ -13,7 +13,7 @@ from rin_hw.golden.data.levels import to_bytes, white_level
 from rin_hw.golden.errors import InputError
 
 MAX_WHOLE_BYTES = 256 << 20
-"""For what cannot be streamed: labels, angles, and pictures stored in Fortran order."""
+"""For what cannot be streamed: one picture, labels, angles, and arrays in Fortran order."""
 MAX_CLASSES = 65_536
 _CHUNK_BYTES = 8 << 20
 _CHANNELS = (1, 3, 4)
@@ -50,20 +50,33 @@ class StoredArray:
     def whole(self) -> np.ndarray:
         if not self.shape or min(self.shape) < 1:
             raise InputError(f"{self.name} has shape {list(self.shape)}, so it holds no entries")
-        if math.prod(self.shape) * max(1, self.dtype.itemsize) > MAX_WHOLE_BYTES:
-            raise InputError(f"{self.name} is larger than the limit of {MAX_WHOLE_BYTES >> 20} MiB")
+        _require_bytes(self.name, math.prod(self.shape) * max(1, self.dtype.itemsize))
         (array,) = self.rows(self.shape[0])
         return array
 
 
-def picture_array(name: str, array: np.ndarray | StoredArray) -> Collection:
+Array = np.ndarray | StoredArray
+
+
+def loaded(array: Array) -> np.ndarray:
+    return array.whole() if isinstance(array, StoredArray) else array
+
+
+def _require_bytes(name: str, size: int) -> None:
+    if size > MAX_WHOLE_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_WHOLE_BYTES >> 20} MiB")
+
+
+def picture_array(name: str, array: Array) -> Collection:
     """Pictures along the first axis: grey, with channels last or first, or flattened squares."""
     with reading(name):
         shape, channels_first = _picture_shape(array.shape)
         require_area(shape[1], shape[0])
     count = array.shape[0]
     require_count(name, count)
-    fitting = max(1, _CHUNK_BYTES // (math.prod(shape) * max(1, array.dtype.itemsize)))
+    picture_bytes = math.prod(shape) * max(1, array.dtype.itemsize)
+    _require_bytes(f"a picture in {name}", picture_bytes)
+    fitting = max(1, _CHUNK_BYTES // picture_bytes)
 
     def rows(most: int) -> Iterator[np.ndarray]:
         if isinstance(array, StoredArray):
@@ -104,23 +117,21 @@ def one_or_many(name: str, array: np.ndarray) -> Collection:
     return picture_array(name, array)
 
 
-def one_each(pictures: Collection, what: str, values: np.ndarray) -> np.ndarray:
+def one_each(pictures: Collection, what: str, values: Array) -> np.ndarray:
     if values.shape not in ((pictures.count,), (pictures.count, 1)):
         raise InputError(
             f"{pictures.name} has {pictures.count:,} pictures, but its {what} have shape "
             f"{list(values.shape)}; give one for each picture"
         )
-    return values.reshape(-1)
+    return loaded(values).reshape(-1)
 
 
-def with_labels(
-    pictures: Collection, values: np.ndarray, names: list[str] | None = None
-) -> Collection:
+def with_labels(pictures: Collection, values: Array, names: list[str] | None = None) -> Collection:
     """Labels are text, or whole numbers that may index `names`."""
-    found, labels = np.unique(one_each(pictures, "labels", values), return_inverse=True)
+    each = one_each(pictures, "labels", values)
     with reading(f"the labels of {pictures.name}"):
-        if len(found) > MAX_CLASSES:
-            raise InputError(f"they name {len(found):,} classes; the limit is {MAX_CLASSES:,}")
+        found, labels = np.unique(each, return_inverse=True)
+        _require_classes(len(found))
         if found.dtype.kind in "SU":
             return replace(pictures, labels=labels, class_names=tuple(texts(found)))
         if found.dtype.kind not in "buif" or not all(float(n).is_integer() for n in found):
@@ -137,5 +148,12 @@ def with_labels(
         return replace(pictures, labels=labels, class_names=tuple(names[n] for n in numbers))
 
 
-def texts(array: np.ndarray) -> list[str]:
-    return [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]
+def texts(array: Array) -> list[str]:
+    _require_classes(math.prod(array.shape))
+    names = loaded(array).flat
+    return [name.decode() if isinstance(name, bytes) else str(name) for name in names]
+
+
+def _require_classes(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"there are {count:,} classes, and the limit is {MAX_CLASSES:,}")

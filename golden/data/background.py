@@ -1,9 +1,10 @@
-"""Backgrounds: learning the usual one, filling transparency with it, and matching polarity.
+"""Learning the training pictures' background, and holding later pictures to it.
 
 A network has only seen its training backgrounds, and on others it can be confidently wrong.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,83 +12,61 @@ from rin_hw.golden.data.levels import with_colours
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.preprocessing import Background
 
-_PLAIN = 24
-"""A rim is plain if three quarters of it lie within this many grey levels of its median."""
-_INK_MARGIN = 12
-"""Backgrounds all this close to pure black or white mark drawings, not photographs."""
-_PHOTO_MARGIN = 80
-"""How far a photograph's background may lie outside the training range: more than light varies."""
+PLAIN = 24
+"""A region is plain if three quarters of it lie within this many grey levels of its median."""
+_NEAR = 12
+_FAR = 80
+"""Grey levels outside the training range: more than noise explains, and more than light does."""
 _FULL_INK = 240
 
 
+class Regions(NamedTuple):
+    disc: np.ndarray
+    """What the network sees."""
+    rim: np.ndarray
+    """The disc's outermost pixels, which are the same ones however a picture is turned."""
+    corners: np.ndarray
+
+
 @lru_cache
-def _disc(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the disc that the network sees, and of its outermost pixels."""
+def regions(size: int) -> Regions:
     offsets = np.arange(size) - (size - 1) / 2
     radius = np.hypot(offsets[:, None], offsets)
-    inside = radius <= size / 2 - 0.25
-    return inside, inside & (radius > size / 2 - 1.5)
+    disc = radius <= size / 2 - 0.25
+    return Regions(disc, disc & (radius > size / 2 - 1.5), radius > 0.6 * size)
+
+
+def _quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """Along axis 1. For bytes a stable sort is a radix sort, and far quicker than `median`."""
+    return np.sort(values, 1, kind="stable")[:, int(share * values.shape[1])]
 
 
 def rim_colours(pixels: np.ndarray) -> np.ndarray:
-    """The median colour [B, channels] around the edge of each picture's disc."""
-    rim = pixels[:, _disc(pixels.shape[1])[1]]
-    return np.sort(rim, 1, kind="stable")[:, rim.shape[1] // 2]
-
-
-def _rim_levels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each rim's brightness, and how far three quarters of it stray from that."""
-    level = rim_colours(grey).astype(np.int16)
-    strays = np.sort(np.abs(grey[:, _disc(grey.shape[1])[1], 0] - level), 1)
-    return level[:, 0], strays[:, 3 * strays.shape[1] // 4]
+    """The median colour [B, channels] of each picture's rim."""
+    return _quantile(pixels[:, regions(pixels.shape[1]).rim], 0.5)
 
 
 def learn_background(pictures: np.ndarray) -> Background:
+    disc, rim, _ = regions(pictures.shape[1])
+
+    def measure(part: np.ndarray) -> np.ndarray:
+        grey = with_colours(part, 1)[..., 0]
+        level = _quantile(grey[:, rim], 0.5).astype(np.int16)
+        stray = _quantile(np.abs(grey[:, rim] - level[:, None]), 0.75)
+        return np.stack([level, stray, np.sign(grey[:, disc].mean(1) - level)])
+
     colour = tuple(int(value) for value in np.median(rim_colours(pictures), 0))
     parts = np.array_split(pictures, 1 + len(pictures) // 4096)
-    level, stray = np.concatenate([_rim_levels(with_colours(part, 1)) for part in parts], 1)
-    plain = level[stray <= _PLAIN]
-    if len(plain) < len(level) / 4:
+    levels, strays, signs = np.concatenate([measure(part) for part in parts], 1)
+    plain = strays <= PLAIN
+    if plain.mean() < 0.25:
         return Background(colour=colour)
-    return Background(colour=colour, darkest=int(plain.min()), lightest=int(plain.max()))
-
-
-def _ink_paper(background: Background | None) -> int | None:
-    """Black or white, for a grey model that was trained on strokes against nothing else."""
-    if background is None or len(background.colour) != 1:
-        return None
-    if background.lightest <= _INK_MARGIN:
-        return 0
-    return 255 if background.darkest >= 255 - _INK_MARGIN else None
-
-
-def contrasting_background(squares: np.ndarray) -> Background:
-    """White, as in a viewer, unless what is opaque in these RGBa squares would vanish on it."""
-    totals = squares.sum((0, 1, 2), np.int64)
-    return Background(colour=(0,) if totals[:3].mean() > 0.6 * totals[3] else (255,))
-
-
-def fill_transparency(squares: np.ndarray, background: Background | None) -> np.ndarray:
-    """RGBa squares to RGB. Squares with no alpha pass unchanged."""
-    if squares.shape[-1] != 4:
-        return squares
-    pixels = squares[..., :3].copy()
-    for index in np.flatnonzero(squares[..., 3].min((1, 2)) < 255):
-        square = squares[index]
-        behind = _behind(square, background) * (1 - square[..., 3:] / 255)
-        pixels[index] = np.rint(square[..., :3] + behind).clip(0, 255)
-    return pixels
-
-
-def _behind(square: np.ndarray, background: Background | None) -> np.ndarray:
-    rim = square[_disc(len(square))[1]]
-    opaque = rim[rim[:, 3] == 255, :3]
-    if len(opaque) > len(rim) / 2:
-        return np.median(opaque, 0)
-    if background is None or _ink_paper(background) is not None:
-        # Black strokes must not vanish on a black background; polarity is matched afterwards.
-        background = contrasting_background(square[None])
-    return np.array(background.colour)
+    return Background(
+        colour=colour,
+        darkest=int(levels[plain].min()),
+        lightest=int(levels[plain].max()),
+        contrast=int(signs[0]) if np.ptp(signs) == 0 else 0,
+    )
 
 
 def match_background(
@@ -96,29 +75,63 @@ def match_background(
     """Redraws strokes on the model's own paper, and refuses a photograph on a strange ground."""
     if background is None:
         return pixels
-    paper = _ink_paper(background)
-    margin = _PHOTO_MARGIN if paper is None else _INK_MARGIN
-    grey = with_colours(pixels, 1)
-    levels, strays = _rim_levels(grey)
-    unknown = (levels < background.darkest - margin) | (levels > background.lightest + margin)
-    if not unknown.any():
-        return pixels
-    pixels = pixels.copy()
-    for index in np.flatnonzero(unknown & (strays <= _PLAIN)):
-        marks = grey[index] - float(levels[index])
-        seen = marks[_disc(len(marks))[0]]
-        noise = 2 * strays[index]
-        if np.abs(seen).max() <= _PLAIN + 2 * noise:
-            pixels[index] = with_colours(np.array(background.colour, np.uint8), pixels.shape[-1])
-        elif paper is not None:
-            ink = marks * np.sign(seen.max() + seen.min() + 0.5) - noise
-            ink *= max(1, _FULL_INK / (np.abs(seen).max() - noise))
-            pixels[index] = np.abs(paper - np.rint(ink).clip(0, 255))
-        else:
-            side = "lighter" if levels[index] > background.lightest else "darker"
-            raise InputError(
-                f"{sources[index]} has a much {side} background (grey level {levels[index]}) than "
-                f"the model was trained on ({background.darkest} to {background.lightest}); "
-                "match the background or polarity, or add such pictures to the training set"
-            )
-    return pixels
+    _, rim, corners = regions(pixels.shape[1])
+    grey = with_colours(pixels, 1)[..., 0]
+    matched = pixels.copy()
+    settled = np.zeros(len(pixels), bool)
+    # A drawing may cover much of the rim, and then only its corners show the paper.
+    for region in (rim,) if background.paper is None else (rim, corners):
+        levels = _quantile(grey[:, region], 0.5).astype(int)
+        outside = np.maximum(background.darkest - levels, levels - background.lightest)
+        for index in np.flatnonzero((outside > _NEAR) & ~settled):
+            marks = _marks(grey[index], region)
+            if marks is None:
+                continue
+            settled[index] = True
+            if not marks.any():
+                usual = np.array(background.colour, np.uint8)
+                matched[index] = with_colours(usual, pixels.shape[-1])
+            elif background.paper is not None:
+                matched[index, ..., 0] = np.abs(background.paper - _ink(marks))
+            elif outside[index] > _FAR or _contrast(marks) * background.contrast < 0:
+                raise _strange(sources[index], levels[index], background)
+    return matched
+
+
+def _marks(grey: np.ndarray, region: np.ndarray) -> np.ndarray | None:
+    """What stands out from the ground that `region` shows, or None if that is no plain ground."""
+    disc, rim, _ = regions(len(grey))
+    marks = grey.astype(float)
+    for place in np.indices(grey.shape) - (len(grey) - 1) / 2:
+        # Paper is seldom lit evenly. Medians find the slope even where strokes cross the region.
+        ahead, behind = region & (place > 0), region & (place < 0)
+        rise = np.median(marks[ahead]) - np.median(marks[behind])
+        marks -= place * rise / (2 * np.median(place[ahead]))
+    marks -= np.median(marks[region])
+    stray = np.quantile(np.abs(marks[region]), 0.75)
+    # Corners that the rim does not share were filled in by whatever turned the picture.
+    if stray > PLAIN or np.mean(np.abs(marks[rim]) <= PLAIN) < 0.15:
+        return None
+    marks = np.sign(marks) * (np.abs(marks) - 2 * stray).clip(0)
+    return marks * (np.abs(marks[disc]).max() > PLAIN + 2 * stray)
+
+
+def _contrast(marks: np.ndarray) -> int:
+    """1 if the marks are lighter than their ground, else -1."""
+    return 1 if (marks[regions(len(marks)).disc] ** 3).sum() > 0 else -1
+
+
+def _ink(marks: np.ndarray) -> np.ndarray:
+    """From 0 to 255. Pencil is brought up to full strength, and a plain negative stays exact."""
+    ink = marks * _contrast(marks)
+    gain = max(1, _FULL_INK / ink[regions(len(ink)).disc].max())
+    return np.rint(ink * gain).clip(0, 255)
+
+
+def _strange(source: str, level: int, background: Background) -> InputError:
+    side = "lighter" if level > background.lightest else "darker"
+    return InputError(
+        f"{source} has a {side} background (grey level {level}) than the model was trained on "
+        f"({background.darkest} to {background.lightest}); match the training pictures' "
+        "background and polarity, or train on such pictures too"
+    )

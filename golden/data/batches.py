@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from rin_hw.golden.data.background import fill_transparency, match_background
+from rin_hw.golden.data.background import match_background
 from rin_hw.golden.data.collection import Collection
 from rin_hw.golden.data.framing import cut_squares
 from rin_hw.golden.data.levels import with_colours
 from rin_hw.golden.data.sources import Input, open_input
+from rin_hw.golden.data.transparency import fill_transparency
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import Model
 

@@ -51,29 +51,34 @@ def split_folder(root: Path, folders: list[str], split: Split) -> Path | None:
         kind: [root / present[name] for name in names if name in present]
         for kind, names in _SPLIT_FOLDERS.items()
     }
-    # One such name among others is a class: a train is also a thing to recognise.
-    if not all(found.values()) and not 0 < sum(map(len, found.values())) == len(folders):
+    named = [*found["train"], *found["test"]]
+    # One such folder of pictures among others is a class: a train is also a thing to recognise.
+    divided = all(found.values()) or 0 < len(named) == len(folders)
+    if not divided and not any(list_folder(folder).folders for folder in named):
         return None
     if not found[split]:
         raise InputError(
-            f"{root} has no {split} folder; to use the other pictures, name {root / folders[0]}"
+            f"{root} has no {split} folder; to use the other pictures, name {named[0]}"
         )
     return found[split][0]
 
 
-def read_folder(folder: Path, listing: Listing, root: Path) -> Collection:
-    """`root` is the folder that the user named: `folder` itself, or the one above the splits."""
+def read_folder(folder: Path, listing: Listing) -> Collection:
+    """A folder with no class folders holds one class, named for it or for the folder above it."""
+    root = Path(os.path.normpath(folder.absolute()))
+    if any(root.name.lower() in names for names in _SPLIT_FOLDERS.values()):
+        root = root.parent
     classes = {
         unicodedata.normalize("NFC", name): files
         for name in listing.folders
-        if (files := list(_pictures_under(folder / name, (folder.resolve(),))))
+        if (files := list(_pictures_under(folder / name, {folder.resolve()})))
     }
     loose = list(_pictures_in(folder, listing))
     files = [*loose, *(file for members in classes.values() for file in members)]
     require_count(str(folder), len(files))
     flat = not classes
     if flat:
-        classes, loose = {unicodedata.normalize("NFC", root.resolve().name): loose}, []
+        classes, loose = {unicodedata.normalize("NFC", root.name): loose}, []
     sizes = [len(loose), *map(len, classes.values())]
     return Collection(
         name=str(folder),
@@ -92,12 +97,13 @@ def _pictures_in(folder: Path, listing: Listing) -> Iterator[str]:
     return (prefix + name for name in listing.files if _PICTURE_NAME.fullmatch(name))
 
 
-def _pictures_under(folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
-    if folder.resolve() in above:
-        raise InputError(f"{folder} is a link to a folder above it; remove the link")
-    if len(above) > MAX_DEPTH:
+def _pictures_under(folder: Path, seen: set[Path], depth: int = 1) -> Iterator[str]:
+    if folder.resolve() in seen:
+        raise InputError(f"{folder} leads to a folder that was read already; remove the link")
+    seen.add(folder.resolve())
+    if depth > MAX_DEPTH:
         raise InputError(f"{folder} lies deeper than the limit of {MAX_DEPTH} folders")
     listing = list_folder(folder)
     yield from _pictures_in(folder, listing)
     for name in listing.folders:
-        yield from _pictures_under(folder / name, (*above, folder.resolve()))
+        yield from _pictures_under(folder / name, seen, depth + 1)

@@ -1,12 +1,13 @@
 """Cutting the square that the network sees out of a picture. Nothing is ever stretched."""
 
 import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from rin_hw.golden.data.collection import Chunk, Picture
+from rin_hw.golden.data.collection import Chunk, Picture, require_area
 from rin_hw.golden.data.levels import with_colours
 from rin_hw.golden.data.locating import Part, find_part
 from rin_hw.golden.data.pictures import Frame, decode
@@ -15,6 +16,8 @@ from rin_hw.golden.preprocessing import Preprocessing
 
 _OVERSIZE = 1.25
 """A part this much wider than the located window is none that the model knows."""
+_STROKE = 64
+_MOST_PADDING = 8
 
 
 class View(NamedTuple):
@@ -34,7 +37,10 @@ class View(NamedTuple):
     def image(self) -> Image.Image:
         box = self.left, self.top, self.left + self.width, self.top + self.height
         left, top, right, bottom = (edge / self.frame.reduction for edge in box)
-        return self.frame.image.crop((left, top, right, bottom))
+        if (self.width, self.height) == self.frame.size:
+            return self.frame.image
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            return self.frame.image.crop((left, top, right, bottom))
 
 
 def open_view(picture: Picture, source: str, settings: Preprocessing) -> View:
@@ -68,7 +74,7 @@ def cut_squares(
     for index, (picture, source) in enumerate(zip(chunk, sources, strict=True)):
         view = open_view(picture, source, settings)
         if settings.locate is None:
-            square, x, y = _middle(view, size)
+            square, x, y = _middle(view, size, settings.keeps_strokes_whole)
         else:
             square, x, y = _around_part(view, size, settings.locate)
         if square.shape[-1] == 4:
@@ -80,11 +86,23 @@ def cut_squares(
     return squares, centres
 
 
-def _middle(view: View, size: int) -> tuple[np.ndarray, float, float]:
+def _middle(view: View, size: int, whole: bool) -> tuple[np.ndarray, float, float]:
     side = min(view.width, view.height)
     left, top = (view.width - side) // 2, (view.height - side) // 2
     square = View(view.frame, view.left + left, view.top + top, side, side).image()
+    if whole and left != top and _cuts_strokes(square, sides=left > top):
+        image = view.image()
+        long = min(max(image.size), _MOST_PADDING * min(image.size))
+        x, y = -((long - image.width) // 2), -((long - image.height) // 2)
+        square = _extended(image, (x, y, x + long, y + long))
     return _resized(square, size), left + side / 2, top + side / 2
+
+
+def _cuts_strokes(square: Image.Image, *, sides: bool) -> bool:
+    """Whether ink reaches the edges along which the square was cut: its sides, or top and foot."""
+    values = np.atleast_3d(np.asarray(square))
+    edges = values[:, [0, -1]] if sides else values[[0, -1]]
+    return bool(np.abs(edges - np.array(_border_colour(square))).max() > _STROKE)
 
 
 def _around_part(view: View, size: int, side: int) -> tuple[np.ndarray, float, float]:
@@ -94,17 +112,19 @@ def _around_part(view: View, size: int, side: int) -> tuple[np.ndarray, float, f
         x, y = part[:2] if part else (math.nan, math.nan)
         return np.zeros((size, size, 4), np.uint8), x, y
     x, y, reach = (value / view.frame.reduction for value in (part.x, part.y, side / 2))
-    image = view.image()
     left, top = math.floor(x - reach), math.floor(y - reach)
-    right, bottom = math.ceil(x + reach), math.ceil(y + reach)
-    inside = max(left, 0), max(top, 0), min(right, image.width), min(bottom, image.height)
-    square = image.crop(inside)
-    if inside != (left, top, right, bottom):
-        beyond = Image.new(image.mode, (right - left, bottom - top), _border_colour(image))
-        beyond.paste(square, (inside[0] - left, inside[1] - top))
-        square = beyond
+    square = _extended(view.image(), (left, top, math.ceil(x + reach), math.ceil(y + reach)))
     box = x - reach - left, y - reach - top, x + reach - left, y + reach - top
     return _resized(square, size, box), part.x, part.y
+
+
+def _extended(image: Image.Image, box: tuple[int, int, int, int]) -> Image.Image:
+    """Like `crop`, but what lies beyond the picture takes the colour of its border."""
+    left, top, right, bottom = box
+    require_area(right - left, bottom - top)
+    result = Image.new(image.mode, (right - left, bottom - top), _border_colour(image))
+    result.paste(image, (-left, -top))
+    return result
 
 
 def _border_colour(image: Image.Image) -> tuple[int, ...]:

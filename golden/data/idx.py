@@ -36,7 +36,7 @@ def read_idx(path: Path) -> Collection:
     stem = PICTURES_NAME.sub(r"\1labels\g<2>1\3", path.name)
     for labels in (path.with_name(stem), path.with_name(f"{stem}.gz")):
         if labels.is_file():
-            return with_labels(pictures, _stored(labels).whole())
+            return with_labels(pictures, _stored(labels))
     return pictures
 
 

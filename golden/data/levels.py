@@ -31,6 +31,9 @@ def white_level(dtype: np.dtype, parts: Iterable[np.ndarray]) -> int:
 def to_bytes(values: np.ndarray, white: int) -> np.ndarray:
     if values.dtype == np.uint8:
         return values
+    if white == 65535:
+        # Exact whether eight bits were widened by 256 or by 257.
+        return (values >> 8).clip(0, 255).astype(np.uint8)
     return np.rint(values.astype(np.float32) * (255 / white)).clip(0, 255).astype(np.uint8)
 
 

@@ -8,6 +8,8 @@ from PIL import Image
 _WORKING_SIDE = 256
 _LEAST_CONTRAST = 10
 _NOISE_MULTIPLE = 6
+_SHADOW = 0.25
+"""What has less than this share of the part's usual contrast is its shadow or blur."""
 _LEAST_AREA = 12
 _GAP = 0.02
 """Pieces this close, as a share of the frame, are one part."""
@@ -24,6 +26,20 @@ class Part(NamedTuple):
 
 def find_part(image: Image.Image) -> Part | None:
     """The largest patch that stands out from a smoothly lit background, if there is one."""
+    rough = _largest_patch(image)
+    if rough is None:
+        return None
+    # A second, closer look gives a part the same outline however large the frame around it is.
+    reach = 1.5 * rough.radius
+    if max(image.size) <= _WORKING_SIDE or 4 * reach > max(image.size):
+        return rough
+    left, top = max(0, int(rough.x - reach)), max(0, int(rough.y - reach))
+    right, bottom = min(image.width, int(rough.x + reach)), min(image.height, int(rough.y + reach))
+    close = _largest_patch(image.crop((left, top, right, bottom)))
+    return rough if close is None else Part(left + close.x, top + close.y, close.radius)
+
+
+def _largest_patch(image: Image.Image) -> Part | None:
     from scipy import ndimage  # slow to import, and most models do not locate
 
     factor = -(-max(image.size) // _WORKING_SIDE)
@@ -60,4 +76,6 @@ def _foreground(values: np.ndarray) -> np.ndarray:
         near = candidates[difference[candidates] <= limit / 2]
         plain = near if len(near) else plain
         light = terms[:, :used] @ np.linalg.lstsq(terms[plain, :used], pixels[plain])[0]
+    if (difference > limit).any():
+        limit = max(limit, _SHADOW * np.median(difference[difference > limit]))
     return (difference > limit).reshape(height, width)

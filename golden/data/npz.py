@@ -25,17 +25,13 @@ def read_npz(path: Path, split: Split) -> Collection:
             f"but holds {', '.join(keys[:8]) or 'nothing'}"
         )
 
-    def whole(key: str) -> np.ndarray:
-        array = _member(path, key)
-        return array.whole() if isinstance(array, StoredArray) else array
-
     pictures = picture_array(str(path), _member(path, f"x{suffix}"))
     if f"y{suffix}" in keys:
         with reading(str(path)):
-            names = texts(whole("class_names")) if "class_names" in keys else None
-        pictures = with_labels(pictures, whole(f"y{suffix}"), names)
+            names = texts(_member(path, "class_names")) if "class_names" in keys else None
+        pictures = with_labels(pictures, _member(path, f"y{suffix}"), names)
     if f"angle_deg{suffix}" in keys:
-        angles = one_each(pictures, "angles", whole(f"angle_deg{suffix}"))
+        angles = one_each(pictures, "angles", _member(path, f"angle_deg{suffix}"))
         if angles.dtype.kind not in "uif" or not np.isfinite(angles).all():
             raise InputError(f"angle_deg{suffix} in {path} must hold finite numbers")
         pictures = replace(pictures, angles=lambda: angles.astype(float) % 360)

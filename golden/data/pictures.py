@@ -29,18 +29,18 @@ class Frame(NamedTuple):
 
 def decode(picture: Picture, source: str, wanted_side: int | None = None) -> Frame:
     """`wanted_side` is the width of the square that will be used, if not the largest one."""
-    with reading(source), warnings.catch_warnings():
-        # Pillow warns of large pictures and odd metadata; the limit here is require_area's.
-        warnings.simplefilter("ignore")
+    # Pillow warns of large pictures and odd metadata; the limit here is require_area's.
+    with reading(source), warnings.catch_warnings(action="ignore"):
         if isinstance(picture, np.ndarray):
             picture = Image.fromarray(picture[..., 0] if picture.shape[-1] == 1 else picture)
         if isinstance(picture, Image.Image):
             require_area(*picture.size)
-            return Frame(_as_shown(picture), 1)
+            return Frame(_as_shown(ImageOps.exif_transpose(picture)), 1)
         try:
             with Image.open(picture, formats=FORMATS) as image:
                 require_area(*image.size)
                 reduction = _reduce_while_decoding(image, wanted_side or min(image.size))
+                ImageOps.exif_transpose(image, in_place=True)
                 return Frame(_as_shown(image), reduction)
         except UnidentifiedImageError:
             raise InputError(
@@ -59,11 +59,10 @@ def _reduce_while_decoding(image: Image.Image, wanted_side: int) -> int:
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image)
     if image.mode[0] in "IF":
         image = _eight_bit(image)
     if image.has_transparency_data:
-        return image.convert("RGBA").convert("RGBa")
+        return (image if image.mode == "RGBA" else image.convert("RGBA")).convert("RGBa")
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
 
 

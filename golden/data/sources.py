@@ -25,7 +25,7 @@ def open_input(item: Input, split: Split, position: int = 0) -> Collection:
         raise InputError(f"an input is a path, a PIL image or an array, not {type(item).__name__}")
     path = Path(item)
     if path.is_dir():
-        return _open_folder(path, split, path)
+        return _open_folder(path, split)
     if not path.exists():
         raise InputError(f"there is no file or folder {path}")
     if path.suffix.lower() == ".npz":
@@ -43,12 +43,12 @@ def _single(name: str, picture: str | Image.Image) -> Collection:
     return Collection(name=name, count=1, chunks=lambda _: iter([[picture]]), files=[name])
 
 
-def _open_folder(folder: Path, split: Split, root: Path) -> Collection:
+def _open_folder(folder: Path, split: Split, *, chosen: bool = False) -> Collection:
     listing = list_folder(folder)
     if names := list(filter(idx.PICTURES_NAME.fullmatch, listing.files)):
         return idx.read_idx(idx.choose_idx(folder, names, split))
     if names := list(filter(cifar.BATCH_NAME.fullmatch, listing.files)):
         return cifar.read_cifar(str(folder), cifar.choose_batches(folder, names, split))
-    if folder == root and (chosen := split_folder(root, listing.folders, split)):
-        return _open_folder(chosen, split, root)
-    return read_folder(folder, listing, root)
+    if not chosen and (inner := split_folder(folder, listing.folders, split)):
+        return _open_folder(inner, split, chosen=True)
+    return read_folder(folder, listing)

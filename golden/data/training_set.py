@@ -8,22 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rin_hw.golden.data.background import (
-    contrasting_background,
-    fill_transparency,
-    learn_background,
-)
+from rin_hw.golden.data.background import learn_background
 from rin_hw.golden.data.collection import Chunk, Collection
 from rin_hw.golden.data.framing import View, cut_squares, open_view
 from rin_hw.golden.data.levels import with_colours
 from rin_hw.golden.data.sources import open_input
+from rin_hw.golden.data.transparency import contrasting_background, fill_transparency
 from rin_hw.golden.description import require_range
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.preprocessing import Preprocessing, Window
 
 DEFAULT_SIZE = 32
 SIZES = (8, 64)
-MAX_TRAINING_PIXELS = 500_000_000
+MAX_TRAINING_PIXELS = 250_000_000
 _TINT = 3
 """Channels no further apart than this are grey that was saved as colour."""
 _MARGIN = 1.15
@@ -68,11 +65,13 @@ def load_training_set(
     if crop or locate:
         settings = _survey(collection, settings, locate)
 
-    parts = [cut_squares(*each, size, settings)[0] for each in _named_chunks(collection)]
-    pictures = _opaque(np.concatenate(parts))
+    cuts = (cut_squares(*each, size, settings) for each in _named_chunks(collection))
+    squares, centres = map(np.concatenate, zip(*cuts, strict=True))
+    pictures = _opaque(squares)
     if grey or all(np.ptp(part, axis=-1).max() <= _TINT for part in _in_parts(pictures)):
         pictures = np.concatenate([with_colours(part, 1) for part in _in_parts(pictures)])
-    settings = replace(settings, background=learn_background(pictures))
+    oblong = not settings.gives_centres and bool(np.ptp(centres, axis=1).any())
+    settings = replace(settings, background=learn_background(pictures), oblong=oblong)
     return TrainingSet(pictures, labels.astype(np.int64), names, angles, settings)
 
 
