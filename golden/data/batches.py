@@ -2,11 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from rin_hw.golden.data.background import match_background
 from rin_hw.golden.data.collection import Collection
@@ -48,7 +46,8 @@ def read_batches(
     """
     if limit is not None and limit < 1:
         raise InputError(f"the limit is {limit}, but must be at least 1")
-    items = [inputs] if isinstance(inputs, str | PathLike | Image.Image | np.ndarray) else inputs
+    several = isinstance(inputs, Iterable) and not isinstance(inputs, str | np.ndarray)
+    items: Any = inputs if several else [inputs]
     collections = [open_input(item, "test", position) for position, item in enumerate(items)]
     if not collections:
         raise InputError("no pictures were given")

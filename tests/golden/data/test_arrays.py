@@ -1,0 +1,224 @@
+"""IDX, .npz and CIFAR-10 files: sound, unusual and damaged."""
+
+import gzip
+import io
+import os
+import struct
+import tracemalloc
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rin_hw.golden.data import load_training_set, read_batches
+from rin_hw.golden.errors import InputError
+
+GREY = np.random.default_rng(0).integers(0, 256, (5, 10, 10), np.uint8)
+COLOUR = np.random.default_rng(1).integers(0, 256, (5, 32, 32, 3), np.uint8)
+LABELS = np.array([2, 0, 9, 2, 0], np.uint8)
+PICTURES_FILE, LABELS_FILE = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
+
+
+def idx(array, shape=None):
+    shape = array.shape if shape is None else shape
+    return struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape) + array.tobytes()
+
+
+def cifar(pictures, labels):
+    planes = np.moveaxis(pictures, -1, 1).reshape(len(pictures), -1)
+    return np.column_stack([labels, planes]).tobytes()
+
+
+def npz(**arrays):
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()
+
+
+def npz_announcing(shape, dtype="|u1", key="x", start=b""):
+    file = io.BytesIO(start)
+    with zipfile.ZipFile(file, "a") as archive, archive.open(f"{key}.npy", "w") as member:
+        header = {"descr": dtype, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(member, header)
+    return file.getvalue()
+
+
+def load(folder, files):
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+    return load_training_set(folder / "a.npz" if "a.npz" in files else folder)
+
+
+@pytest.mark.parametrize(("suffix", "pack"), [("", bytes), (".gz", gzip.compress)])
+@pytest.mark.parametrize("dash", "-.")
+def test_idx_files_and_their_splits(tmp_path, model_for, suffix, pack, dash):
+    loaded = load(
+        tmp_path,
+        {
+            f"train-images{dash}idx3-ubyte{suffix}": pack(idx(GREY)),
+            f"train-labels{dash}idx1-ubyte{suffix}": pack(idx(LABELS)),
+            f"t10k-images{dash}idx3-ubyte{suffix}": pack(idx(GREY[2:4])),
+            f"t10k-labels{dash}idx1-ubyte{suffix}": pack(idx(LABELS[2:4])),
+        },
+    )
+    assert np.array_equal(loaded.pictures[..., 0], GREY)
+    assert (loaded.class_names, loaded.labels.tolist()) == (("0", "2", "9"), [1, 0, 2, 1, 0])
+    (batch,) = read_batches(model_for(loaded), tmp_path)
+    assert np.array_equal(batch.pixels[..., 0], GREY[2:4])
+    assert batch.labels.tolist() == [2, 1]
+
+
+def test_cifar_batches_and_their_splits(tmp_path, model_for):
+    loaded = load(
+        tmp_path,
+        {
+            "data_batch_1.bin": cifar(COLOUR[:3], LABELS[:3]),
+            "data_batch_2.bin": cifar(COLOUR[3:], LABELS[3:]),
+            "test_batch.bin": cifar(COLOUR[2:3], LABELS[2:3]),
+        },
+    )
+    assert np.array_equal(loaded.pictures, COLOUR)
+    assert loaded.class_names == ("airplane", "bird", "truck")
+    (batch,) = read_batches(model_for(loaded), tmp_path)
+    assert batch.labels.tolist() == [2]
+    meta = "\r\n".join("abcdefghij").encode("utf-8-sig") + b"\r\n\r\n"
+    assert load(tmp_path, {"batches.meta.txt": meta}).class_names == ("a", "c", "j")
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        GREY,
+        GREY[..., None],
+        GREY[:, None],
+        GREY.reshape(5, 100),
+        GREY[..., None].repeat(3, -1),
+        GREY / 255,
+        GREY.astype(">f4"),
+        GREY.astype(np.int64),
+        GREY.astype(np.uint16) * 257,
+        np.asfortranarray(GREY),
+    ],
+)
+def test_npz_layouts_give_the_same_pictures(tmp_path, x):
+    assert np.array_equal(load(tmp_path, {"a.npz": npz(x=x, y=LABELS)}).pictures[..., 0], GREY)
+
+
+def test_npz_with_channels_first_splits_names_and_angles(tmp_path):
+    data = npz(
+        x_train=np.moveaxis(COLOUR, -1, 1),
+        y_train=[[1], [0], [1], [1], [0]],
+        angle_deg_train=[0, -90, 370, 5, 6],
+        class_names=["nut", "bolt"],
+        x_test=COLOUR[:1],
+    )
+    loaded = load(tmp_path, {"a.npz": data})
+    assert np.array_equal(loaded.pictures, COLOUR)
+    assert loaded.class_names == ("nut", "bolt")
+    assert loaded.angles.tolist() == [0, 270, 10, 5, 6]
+
+
+BAD = {
+    "cut short after 4 of 5": {PICTURES_FILE: idx(GREY)[:-1], LABELS_FILE: idx(LABELS)},
+    "more than the 5": {PICTURES_FILE: idx(GREY) + b"x", LABELS_FILE: idx(LABELS)},
+    "cut short in its header": {PICTURES_FILE: b""},
+    "does not start as an IDX": {PICTURES_FILE: b"<html>not found"},
+    "5 pictures, but its labels": {PICTURES_FILE: idx(GREY), LABELS_FILE: idx(LABELS[:4])},
+    "has no class": {PICTURES_FILE: idx(GREY)},
+    "2,000,000 pictures": {PICTURES_FILE: idx(GREY, (2**32 - 1, 10, 10))},
+    "120,000,000 pixels": {PICTURES_FILE: idx(GREY, (1, 2**31, 2**31))},
+    "no IDX files of train": {"t10k-images-idx3-ubyte": idx(GREY)},
+    "3073-byte": {"data_batch_1.bin": cifar(COLOUR, LABELS)[:-1]},
+    "10 class names": {"data_batch_1.bin": cifar(COLOUR, LABELS + 1)},
+    "not a zip": {"a.npz": b""},
+    "named x or x_train, but holds images": {"a.npz": npz(images=GREY)},
+    "holds no pictures": {"a.npz": npz(x=GREY[:0], y=LABELS[:0])},
+    "pickled": {"a.npz": npz(x=GREY, y=np.array([None] * 5))},
+    "NaN or infinity": {"a.npz": npz(x=np.where(GREY > 250, np.nan, 0), y=LABELS)},
+    "run from -1 to": {"a.npz": npz(x=np.sign(GREY - 99.5), y=LABELS)},
+    "must be numbers": {"a.npz": npz(x=GREY.astype(str), y=LABELS)},
+    "whole numbers or text": {"a.npz": npz(x=GREY, y=LABELS / 7)},
+    "finite numbers": {"a.npz": npz(x=GREY, y=LABELS, angle_deg=[np.inf] * 5)},
+    "its angles have shape": {"a.npz": npz(x=GREY, y=LABELS, angle_deg=[1])},
+    r"have shape \[5, 10, 10, 2\]": {"a.npz": npz(x=GREY[..., None].repeat(2, -1))},
+    "256 MiB": {"a.npz": npz_announcing((1, 10_000, 10_000), "<f8")},
+    "65,536": {"a.npz": npz_announcing((10**8,), key="class_names", start=npz(x=GREY, y=LABELS))},
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        load(tmp_path, BAD[cause])
+    assert str(tmp_path) in str(caught.value)
+
+
+SOUND = [
+    {PICTURES_FILE: idx(GREY), LABELS_FILE: idx(LABELS)},
+    {LABELS_FILE: idx(LABELS), PICTURES_FILE: idx(GREY)},
+    {f"{PICTURES_FILE}.gz": gzip.compress(idx(GREY), mtime=0), LABELS_FILE: idx(LABELS)},
+    {"data_batch_1.bin": cifar(COLOUR, LABELS)},
+    {"a.npz": npz(x=GREY[:2, :8, :8] / 255, y=LABELS[:2], angle_deg=[1, 2])},
+]
+
+
+def peak_bytes(job):
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def loads_or_is_refused(folder, files):
+    def attempt():
+        with suppress(InputError):
+            loaded = load(folder, files)
+            assert len(loaded.pictures) == len(loaded.labels) > 0
+
+    assert peak_bytes(attempt) < 300 << 20
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.sampled_from(SOUND), st.data())
+def test_damage_never_crashes(tmp_path_factory, files, data):
+    name = next(iter(files))
+    content = bytearray(files[name])
+    places = st.integers(0, min(20, len(content) - 1)) | st.integers(0, len(content) - 1)
+    for place, value in data.draw(st.lists(st.tuples(places, st.integers(0, 255)), max_size=4)):
+        content[place] = value
+    content = content[: data.draw(st.none() | places)]
+    loads_or_is_refused(tmp_path_factory.mktemp("fuzz"), files | {name: content})
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sampled_from([-1, 0, 1, 3, 5, 28, 10_000, 2**31, 2**70]), max_size=5),
+    st.sampled_from(["|u1", "<f8", "|b1", "<U0", "<U9", "|V4", "<c8", "|S200000000", "<M8[s]"]),
+    st.sampled_from(["x", "y", "angle_deg", "class_names"]),
+)
+def test_an_announced_shape_is_not_trusted(tmp_path_factory, shape, dtype, key):
+    others = {name: array for name, array in {"x": GREY, "y": LABELS}.items() if name != key}
+    data = npz_announcing(tuple(shape), dtype, key, npz(**others))
+    loads_or_is_refused(tmp_path_factory.mktemp("fuzz"), {"a.npz": data})
+
+
+def test_pictures_are_streamed(tmp_path, digit_model):
+    np.savez_compressed(tmp_path / "a.npz", x=np.zeros((40_000, 28, 28), np.uint8))
+    batches = read_batches(digit_model, tmp_path / "a.npz")
+    counts = []
+    assert peak_bytes(lambda: counts.extend(len(each.pixels) for each in batches)) < 8 << 20
+    assert sum(counts) == 40_000
+
+
+def test_the_sample_is_the_start_of_the_real_test_set(digit_model, sample_digits):
+    if "RIN_HW_DATA" not in os.environ:
+        pytest.skip("set RIN_HW_DATA to the folder that holds mnist/")
+    (batch,) = read_batches(digit_model, Path(os.environ["RIN_HW_DATA"], "mnist"), limit=200)
+    assert np.array_equal(batch.pixels[..., 0], sample_digits[0])
+    assert np.array_equal(batch.labels, sample_digits[1])
