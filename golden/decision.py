@@ -37,9 +37,8 @@ def decide(readout: Readout, tables: np.ndarray) -> np.ndarray:
     # a step past `best` steps, because the orientations are sampled at half steps.
     rise = peak - ring[each, best - 1]
     fall = peak - ring[each, (best + 1) % orientations]
-    flat = rise + fall == 0
-    rise, fall = rise + flat, fall + flat
-    turn = FULL_TURN * (best * (rise + fall) + rise) // (orientations * (rise + fall))
+    fraction = np.where(fall > 0, FULL_TURN * rise // np.maximum(rise + fall, 1), FULL_TURN - 1)
+    turn = (FULL_TURN * best + fraction) // orientations
     angle = (readout.zero - turn if readout.clockwise else turn - readout.zero) % FULL_TURN
 
     # Zero is the score of "none of these", and so a rival even where there is one class.

@@ -112,3 +112,7 @@ def _read(path: Path) -> Model:
         preprocessing=card.preprocessing,
         training=card.training,
     )
+
+
+def as_model(model: Model | str | PathLike[str]) -> Model:
+    return model if isinstance(model, Model) else load_model(model)

@@ -1,0 +1,43 @@
+"""Rotation Invariant Networks on FPGAs. Each name loads on first use, and none needs PyTorch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rin_hw.api import build_bitstream, make_core, plan
+    from rin_hw.gateware.core import Core
+    from rin_hw.golden.errors import InputError, JobError
+    from rin_hw.golden.model import Model
+    from rin_hw.golden.model_file import load_model
+    from rin_hw.golden.prediction import Prediction, predict
+    from rin_hw.host.device import Device
+
+_HOMES = {
+    "api": ("build_bitstream", "make_core", "plan"),
+    "gateware.core": ("Core",),
+    "golden.errors": ("InputError", "JobError"),
+    "golden.model": ("Model",),
+    "golden.model_file": ("load_model",),
+    "golden.prediction": ("Prediction", "predict"),
+    "host.device": ("Device",),
+}
+__all__ = [
+    "Core",
+    "Device",
+    "InputError",
+    "JobError",
+    "Model",
+    "Prediction",
+    "build_bitstream",
+    "load_model",
+    "make_core",
+    "plan",
+    "predict",
+]
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"rin_hw.{home}"), name)
+    raise AttributeError(f"module 'rin_hw' has no attribute {name!r}")

@@ -1,11 +1,15 @@
 """The command line. Commands import what they need when they run, so that start-up is quick."""
 
+import io
+import logging
 import sys
 
 import typer
 
-from rin_hw.cli.console import printable
+from rin_hw.cli import board, build, doctor, evaluate, export, predict, simulate, train
+from rin_hw.cli.console import printable, progress
 from rin_hw.golden.errors import InputError, JobError
+from rin_hw.golden.progress import LOGGER
 
 _EXTRAS = {"torch": "train", "cocotb": "sim", "cocotb_tools": "sim"}
 
@@ -16,9 +20,28 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("predict")(predict.predict)
+app.command("plan")(build.plan)
+app.command("build")(build.build)
+app.command("sim")(simulate.simulate)
+app.command("run")(board.run)
+app.command("emulate")(board.emulate)
+app.command("export")(export.export)
+app.command("doctor")(doctor.doctor)
+
+
+class _ProgressHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        progress(record.getMessage())
 
 
 def main(arguments: list[str] | None = None) -> None:
+    LOGGER.setLevel(logging.INFO)
+    LOGGER.handlers = [_ProgressHandler()]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="rin-hw")
     except InputError as error:

@@ -16,7 +16,7 @@ def progress(message: str) -> None:
 
 
 def print_json(report: dict[str, Any]) -> None:
-    print(json.dumps(report))
+    print(json.dumps(report), flush=True)
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

@@ -1,0 +1,62 @@
+"""What one board adds to its FPGA family."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from amaranth.build import Platform
+
+from rin_hw.boards.family import Family, Resources
+
+
+def ftdi_bauds(base: int) -> tuple[int, ...]:
+    """An FTDI bridge's round rates, fastest first.
+
+    It divides its base rate by 1, by 1.5, or by 2 and up in eighths.
+    """
+    common = (12e6, 8e6, 6e6, 4e6, 3e6, 2e6, 1.5e6, 1e6, 921_600, 460_800, 230_400, 115_200)
+    return tuple(int(rate) for rate in common if rate <= base)
+
+
+class Led(NamedTuple):
+    """A resource of the platform and, if it has several pins, the one to use."""
+
+    resource: str
+    number: int = 0
+    pin: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """The platform must have a `uart` resource, and a `default_clk` that can feed the PLL."""
+
+    name: str
+    family: Family
+    platform: type[Platform]
+    bauds: tuple[int, ...]
+    """The rates that the serial bridge supports."""
+    leds: tuple[Led, ...] = ()
+    """The ready LED and the damaged-frame LED."""
+    programmers: tuple[tuple[str, ...], ...] = ()
+    """Commands that load a bitstream, whose path is added at the end. The first found is used."""
+
+    def __post_init__(self) -> None:
+        if self.platform.device not in self.family.capacities:
+            raise ValueError(
+                f"{self.name} has the part {self.platform.device}, but the {self.family.name} "
+                f"family covers only {', '.join(self.family.capacities)}"
+            )
+        if not self.bauds or min(self.bauds) <= 0:
+            raise ValueError(f"{self.name} needs at least one baud rate, and all above zero")
+
+    @property
+    def capacity(self) -> Resources:
+        return self.family.capacities[self.platform.device]
+
+    @property
+    def clocks_hz(self) -> list[float]:
+        """The family's clocks, as nearly as this board's oscillator allows."""
+        oscillator = self.platform().default_clk_frequency
+        nearest = {
+            self.family.pll_output_hz(oscillator, mhz * 1e6) for mhz in self.family.clocks_mhz
+        }
+        return sorted(nearest, reverse=True)

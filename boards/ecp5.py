@@ -1,0 +1,110 @@
+"""Lattice ECP5.
+
+Multipliers and memories are inferred. Yosys has no simulation model of the primitives, and the
+Verilog that is simulated must be the Verilog that is synthesised.
+"""
+
+from typing import ClassVar
+
+from amaranth import Instance, Module, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import io
+
+from rin_hw.boards.family import Family, Resources
+from rin_hw.boards.primitives import RamMode
+
+_SIZES = {
+    "12F": Resources(12_144, 28, 32),
+    "25F": Resources(24_288, 28, 56),
+    "45F": Resources(43_848, 72, 108),
+    "85F": Resources(83_640, 156, 208),
+}
+_NEXTPNR_PREFIXES = {"LFE5U": "--", "LFE5UM": "--um-", "LFE5UM5G": "--um5g-"}
+
+
+def _dividers(input_hz: float, wanted_hz: float) -> tuple[float, int, int, int]:
+    """The output frequency and the input, feedback and output dividers, within the limits."""
+    hz, divider, feedback = min(
+        (
+            (input_hz / divider * feedback, divider, feedback)
+            for divider in range(1, 129)
+            if 10e6 <= input_hz / divider <= 400e6
+            for feedback in range(1, 81)
+        ),
+        key=lambda choice: abs(choice[0] - wanted_hz),
+    )
+    # The oscillator runs from 400 to 800 MHz.
+    return hz, divider, feedback, round(600e6 / hz)
+
+
+class Ecp5(Family):
+    name = "ecp5"
+    block_modes = tuple(
+        RamMode(512 << step, bits) for step, bits in enumerate((36, 18, 9, 4, 2, 1))
+    )
+    block_byte = 9
+    resource_names = ("LUT", "DSP", "EBR")
+    nextpnr_cells = ("TRELLIS_COMB", "MULT18X18D", "DP16KD")
+    capacities: ClassVar = {
+        f"{prefix}-{size}": resources
+        for prefix in _NEXTPNR_PREFIXES
+        for size, resources in _SIZES.items()
+    }
+    logic_costs: ClassVar = {
+        "fixed": 1900,
+        "accumulator_bits": 2,
+        "lanes": 40,
+        "samplers": 500,
+        "requantisers": 70,
+        "gabor_adders": 20,
+        "layers": 30,
+        "read_mux_bits": 0.7,
+    }
+    clocks_mhz = (100, 87.5, 75, 62.5, 50)
+    synthesis = "synth_ecp5"
+    pack_tool = "ecppack"
+    bitstream_suffix = ".bit"
+
+    def pll_output_hz(self, input_hz: float, wanted_hz: float) -> float:
+        return _dividers(input_hz, wanted_hz)[0]
+
+    def pll(self, m: Module, platform: Platform, wanted_hz: float) -> tuple[Value, Value]:
+        _, divider, feedback, output = _dividers(platform.default_clk_frequency, wanted_hz)
+        m.submodules.clock_pin = pin = io.Buffer(
+            "i", platform.request(platform.default_clk, dir="-")
+        )
+        clock, locked = Signal(), Signal()
+        m.submodules.pll = Instance(
+            "EHXPLLL",
+            *(("i", name, 0) for name in ("RST", "STDBY", "PLLWAKESYNC", "ENCLKOP")),
+            a_ICP_CURRENT="12",
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKI_DIV=divider,
+            p_CLKFB_DIV=feedback,
+            p_CLKOP_DIV=output,
+            p_CLKOP_CPHASE=output - 1,
+            p_CLKOP_ENABLE="ENABLED",
+            p_FEEDBK_PATH="CLKOP",
+            i_CLKI=pin.i,
+            i_CLKFB=clock,
+            o_CLKOP=clock,
+            o_LOCK=locked,
+        )
+        return clock, locked
+
+    def place_arguments(self, platform: Platform) -> list[str]:
+        prefix, size = platform.device.split("-")
+        package = platform.package.replace("BG", "CABGA").replace("MG", "CSFBGA")
+        return [
+            _NEXTPNR_PREFIXES[prefix] + size.replace("F", "k"),
+            *("--package", package, "--speed", platform.speed),
+            *("--lpf", "top.lpf", "--textcfg"),
+        ]
+
+    def pack_arguments(self, routed: str, bitstream: str) -> list[str]:
+        return ["--compress", routed, bitstream]
+
+
+ECP5 = Ecp5()

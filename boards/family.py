@@ -1,0 +1,56 @@
+"""What the build flow needs to know of an FPGA family."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from amaranth import Module, Value
+from amaranth.build import Platform
+
+from rin_hw.boards.primitives import Primitives
+
+
+class Resources(NamedTuple):
+    logic: int
+    dsp: int
+    block_ram: int
+    large_ram: int = 0
+
+
+class Family(Primitives, ABC):
+    resource_names: tuple[str, ...]
+    """The vendor's words for each field of Resources that the family has."""
+    nextpnr_cells: tuple[str, ...]
+    """nextpnr's names for the same."""
+    capacities: ClassVar[dict[str, Resources]]
+    """By Amaranth's device name, from the data sheet."""
+    logic_costs: ClassVar[dict[str, float]]
+    """For each of the planner's logic drivers, fitted by benchmarks/planner_fit.py."""
+    clocks_mhz: tuple[float, ...]
+    """The clock to aim for, then those to fall back on."""
+    synthesis: str
+    """The Yosys command."""
+    pack_tool: str
+    bitstream_suffix: str
+    untimed_cell: str | None = None
+    """A cell that nextpnr treats as an ideal register."""
+    untimed_cell_ns = 0.0
+    """The delay that nextpnr leaves out of every path from that cell."""
+
+    @abstractmethod
+    def pll_output_hz(self, input_hz: float, wanted_hz: float) -> float:
+        """The nearest clock that the PLL can make."""
+
+    @abstractmethod
+    def pll(self, m: Module, platform: Platform, wanted_hz: float) -> tuple[Value, Value]:
+        """The clock, and the flag that says it has locked."""
+
+    @abstractmethod
+    def place_arguments(self, platform: Platform) -> list[str]:
+        """nextpnr's arguments for the part and its pins, up to the name of the routed file."""
+
+    def pack_arguments(self, routed: str, bitstream: str) -> list[str]:
+        return [routed, bitstream]
+
+    def unregistered_cells(self, cells: dict[str, dict]) -> list[str]:
+        """The untimed cells of a netlist for which `untimed_cell_ns` is too little."""
+        return []

@@ -1,0 +1,15 @@
+"""1BitSquared iCEBreaker: an iCE40UP5K and an FT2232H."""
+
+from amaranth_boards.icebreaker import ICEBreakerPlatform
+
+from rin_hw.boards.board import Board, Led, ftdi_bauds
+from rin_hw.boards.ice40 import ICE40
+
+ICEBREAKER = Board(
+    name="icebreaker",
+    family=ICE40,
+    platform=ICEBreakerPlatform,
+    bauds=ftdi_bauds(12_000_000),
+    leds=(Led("led_g"), Led("led_r")),
+    programmers=(("openFPGALoader", "-b", "ice40_generic"), ("iceprog",)),
+)

@@ -1,0 +1,18 @@
+"""Radiona ULX3S: an ECP5 in one of four sizes and an FT231X."""
+
+from amaranth_boards import ulx3s
+
+from rin_hw.boards.board import Board, Led, ftdi_bauds
+from rin_hw.boards.ecp5 import ECP5
+
+ULX3S = [
+    Board(
+        name=f"ulx3s-{size.lower()}",
+        family=ECP5,
+        platform=getattr(ulx3s, f"ULX3S_{size}_Platform"),
+        bauds=ftdi_bauds(3_000_000),
+        leds=(Led("led", 2), Led("led", 0)),
+        programmers=(("openFPGALoader", "-b", "ulx3s"),),
+    )
+    for size in ("12F", "25F", "45F", "85F")
+]

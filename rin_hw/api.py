@@ -1,0 +1,56 @@
+"""The hardware jobs as plain functions. The command line is a thin layer over the same code."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rin_hw.boards import Board
+from rin_hw.flow import builder, planner
+from rin_hw.flow.targets import Wish, find_board
+from rin_hw.gateware.core import Core
+from rin_hw.golden.model import Model
+from rin_hw.golden.model_file import as_model
+
+ModelLike = Model | str | PathLike[str]
+BoardLike = Board | str | Path
+
+
+def plan(
+    model: ModelLike,
+    board: BoardLike,
+    *,
+    mode: str | None = None,
+    lanes: int | None = None,
+    multipliers_per_lane: int | None = None,
+) -> list[dict[str, Any]]:
+    """One plan for each number of lanes, those that fit first and fastest first."""
+    wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=multipliers_per_lane)
+    return [each.as_json() for each in planner.plans(as_model(model), find_board(board), wish)]
+
+
+def build_bitstream(
+    model: ModelLike,
+    board: BoardLike,
+    out: str | PathLike[str],
+    *,
+    mode: str | None = None,
+    lanes: int | None = None,
+    multipliers_per_lane: int | None = None,
+    baud: int | None = None,
+) -> dict[str, Any]:
+    """Build the fastest folding that fits into the folder `out`, and return its report."""
+    wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=multipliers_per_lane)
+    return builder.build(as_model(model), find_board(board), wish, baud, Path(out))
+
+
+def make_core(
+    model: ModelLike,
+    board: BoardLike | None = None,
+    *,
+    mode: str | None = None,
+    lanes: int | None = None,
+    multipliers_per_lane: int | None = None,
+) -> Core:
+    """The network as an Amaranth component: portable, or folded for a board and its family."""
+    wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=multipliers_per_lane)
+    return Core(planner.choose_design(as_model(model), board, wish))

@@ -1,0 +1,79 @@
+"""`rin-hw run` and `rin-hw emulate`"""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from rin_hw.cli.console import print_json, progress
+from rin_hw.cli.options import (
+    BaudOption,
+    BoardOption,
+    JsonOption,
+    LanesOption,
+    ModelOption,
+    ModeOption,
+    WidthOption,
+)
+from rin_hw.cli.results import InputsArgument, LimitOption, ScoresOption, print_predictions
+
+
+def run(
+    inputs: InputsArgument,
+    model: ModelOption = "mnist",
+    port: Annotated[
+        str | None,
+        typer.Option(help="A device name or a pyserial URL. Default: search for a board."),
+    ] = None,
+    baud: BaudOption = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Compare each answer with the golden model.")
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(min=0.01, max=3600, help="Seconds of silence to bear.")
+    ] = 10,
+    scores: ScoresOption = False,
+    limit: LimitOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Name each picture and read its angle on a board."""
+    from rin_hw.host.device import Device
+
+    with Device(model, port, baud=baud, timeout=timeout) as device:
+        print_predictions(
+            device.predict_each(inputs, scores=scores, check=check, limit=limit), as_json
+        )
+        if device.retries:
+            progress(f"Frames that were damaged and sent again: {device.retries}")
+        if check:
+            progress("Every answer equals the golden model's")
+
+
+def emulate(
+    board: BoardOption,
+    model: ModelOption = "mnist",
+    mode: ModeOption = None,
+    lanes: LanesOption = None,
+    width: WidthOption = None,
+    baud: BaudOption = None,
+    listen: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, max=65535, help="The TCP port. Default: any free one."),
+    ] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Serve the simulated board on a loopback port, for `run`, until interrupted."""
+    from rin_hw.flow import emulator, planner
+    from rin_hw.flow.builder import link_choices
+    from rin_hw.flow.targets import Wish, find_board
+    from rin_hw.golden.model_file import load_model
+
+    wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=width)
+    plan = planner.best_plan(load_model(model), find_board(board), wish)
+    link = link_choices(plan, baud)[0]
+    program = emulator.compile_board(plan, link)
+    with emulator.listen(listen) as server, suppress(KeyboardInterrupt):
+        url = "socket://{}:{}".format(*server.getsockname())
+        print_json({"port": url}) if as_json else print(url, flush=True)
+        progress(f"Emulating {plan.board.name}. Give `rin-hw run` --port {url}. Ctrl-C stops it.")
+        emulator.serve(server, program, link)

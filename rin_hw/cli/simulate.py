@@ -1,0 +1,92 @@
+"""`rin-hw sim`"""
+
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rin_hw.cli.console import progress
+from rin_hw.cli.options import (
+    JsonOption,
+    LanesOption,
+    ModelOption,
+    ModeOption,
+    OptionalBoardOption,
+    WidthOption,
+)
+from rin_hw.cli.results import (
+    InputsArgument,
+    LimitOption,
+    ScoresOption,
+    print_predictions,
+    require_writable,
+)
+from rin_hw.golden.errors import JobError
+
+
+class Level(StrEnum):
+    RTL = "rtl"
+    NETLIST = "netlist"
+
+
+def simulate(
+    inputs: InputsArgument,
+    model: ModelOption = "mnist",
+    board: OptionalBoardOption = None,
+    mode: ModeOption = None,
+    lanes: LanesOption = None,
+    width: WidthOption = None,
+    level: Annotated[
+        Level,
+        typer.Option(help="The core's Verilog, or the board's netlist through its serial pins."),
+    ] = Level.RTL,
+    limit: LimitOption = None,
+    scores: ScoresOption = False,
+    waves: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the core's first picture as a VCD waveform."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the generated hardware and compare every score with the golden model."""
+    from rin_hw.flow import planner
+    from rin_hw.flow.netlist import require_cell_models
+    from rin_hw.flow.simulation import BATCH_SIZES, Simulation
+    from rin_hw.flow.targets import Wish, find_board
+    from rin_hw.golden.data import read_batches
+    from rin_hw.golden.model_file import load_model
+
+    loaded, wish = load_model(model), Wish(mode=mode, lanes=lanes, multipliers_per_lane=width)
+    if waves:
+        require_writable(waves)
+    batches = read_batches(loaded, inputs, limit=limit, batch_size=BATCH_SIZES[level])
+    first = next(batches)
+    if level == Level.NETLIST:
+        plan = planner.best_plan(
+            loaded, require_cell_models(find_board(board) if board else None), wish
+        )
+        simulation = Simulation(loaded, plan.design, plan)
+    else:
+        simulation = Simulation(loaded, planner.choose_design(loaded, board, wish))
+    if waves:
+        simulation.write_waves(first.pixels[0], waves)
+
+    progress("Simulating")
+    summary = simulation.summary
+    print_predictions(simulation.run(chain([first], batches), scores=scores), as_json, summary)
+    if not as_json:
+        busy = ", ".join(
+            f"{stage.replace('_', ' ')} {share:g}%"
+            for stage, share in summary["busy_percent"].items()
+        )
+        print("Simulated: {images:,}; unlike the golden model: {mismatches:,}".format_map(summary))
+        print(
+            "Cycles: {cycles_per_image:,} a picture; latency {latency_cycles:,}".format_map(summary)
+        )
+        print(f"Busy: {busy}")
+    if summary["mismatches"]:
+        raise JobError(
+            f"the hardware differs from the golden model, first on {summary['first_mismatch']}"
+        )

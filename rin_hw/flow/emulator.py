@@ -1,0 +1,46 @@
+"""The simulated board design behind a TCP port on this computer."""
+
+import select
+import socket
+from contextlib import closing, suppress
+from pathlib import Path
+
+from rin_hw.flow.planner import Plan
+from rin_hw.flow.verilog import cell_models, serial_verilog
+from rin_hw.gateware.link.settings import LinkSettings
+from rin_hw.gateware.wrappers import SERIAL_MODULE
+from rin_hw.sim.serial_simulator import SerialSimulator
+from rin_hw.sim.verilator import compile_driver
+
+_CHUNK = 4096
+
+
+def compile_board(plan: Plan, link: LinkSettings) -> Path:
+    verilog = cell_models(plan.board.family) + serial_verilog(plan.design, link)
+    return compile_driver("serial_driver", verilog, SERIAL_MODULE)
+
+
+def listen(tcp_port: int) -> socket.socket:
+    """On the loopback address alone, since the protocol has no authentication."""
+    return socket.create_server(("127.0.0.1", tcp_port))
+
+
+def serve(server: socket.socket, program: Path, link: LinkSettings) -> None:
+    """One client after another, for ever. The board keeps its state between them."""
+    with closing(SerialSimulator(program, link.clock_hz, link.baud)) as board:
+        while True:
+            client, _ = server.accept()
+            with client, suppress(ConnectionError):
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                _relay(client, board)
+
+
+def _relay(client: socket.socket, board: SerialSimulator) -> None:
+    while True:
+        # Like a real bridge, it takes no more than a small buffer ahead of the line.
+        if board.backlog < _CHUNK and select.select([client], [], [], None if board.idle else 0)[0]:
+            data = client.recv(_CHUNK)
+            if not data:
+                return
+            board.write(data)
+        client.sendall(board.read(_CHUNK))

@@ -1,0 +1,103 @@
+"""From Verilog to a routed design and a bitstream. Each stage is cached on its own inputs."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from rin_hw.boards import Board
+from rin_hw.boards.family import Resources
+from rin_hw.flow.timing import longest_path_ns
+from rin_hw.flow.tools import run_tool, run_yosys, tool_version
+from rin_hw.gateware.top import Top
+from rin_hw.golden.cache import cached_folder
+from rin_hw.golden.errors import JobError
+from rin_hw.golden.progress import report
+
+
+class Netlist(NamedTuple):
+    folder: Path
+    """Holds top.json, which goes to nextpnr, and the pin constraints."""
+    clock_hz: float
+
+
+class Routed(NamedTuple):
+    folder: Path
+    seed: int
+    fmax_mhz: float
+    used: Resources
+
+
+def synthesise(board: Board, verilog: str, clock_hz: float) -> Netlist:
+    family = board.family
+    plan = board.platform().prepare(Top(board, clock_hz), name="top", emit_src=False)
+    sources = {
+        name: text for name, text in plan.files.items() if name in ("top.il", "top.pcf", "top.lpf")
+    }
+    sources["serial.v"] = verilog
+    script = [
+        "read_verilog serial.v",
+        "read_rtlil top.il",
+        f"{family.synthesis} -top top -json top.json",
+    ]
+
+    def fill(folder: Path) -> None:
+        report("Synthesising")
+        for name, text in sources.items():
+            (folder / name).write_text(text)
+        run_yosys(script, folder)
+        cells = json.loads((folder / "top.json").read_bytes())["modules"]["top"]["cells"]
+        if unregistered := family.unregistered_cells(cells):
+            raise JobError(
+                f"{unregistered[0]} lacks its registers, so its timing cannot be checked"
+            )
+
+    return Netlist(
+        cached_folder("netlist", [tool_version("yosys"), script, sources], fill), clock_hz
+    )
+
+
+def place_and_route(board: Board, netlist: Netlist, seed: int) -> Routed:
+    family = board.family
+    tool = f"nextpnr-{family.name}"
+    mhz = netlist.clock_hz / 1e6
+    arguments = [*family.place_arguments(board.platform()), "routed", "--json", "top.json"]
+    arguments += ["--freq", str(mhz), "--seed", str(seed), "--timing-allow-fail"]
+    arguments += ["--quiet", "--log", "nextpnr.log", "--report", "nextpnr.json"]
+    if family.untimed_cell:
+        arguments += ["--sdf", "delays.sdf"]
+
+    def fill(folder: Path) -> None:
+        report(f"Placing and routing for {mhz:g} MHz with seed {seed}")
+        for source in netlist.folder.glob("top.*"):
+            os.link(source, folder / source.name)
+        run_tool(tool, arguments, folder)
+        findings = json.loads((folder / "nextpnr.json").read_bytes())
+        # The oscillator clocks nothing but the PLL, so every figure is for the one real clock.
+        fmax = min(clock["achieved"] for clock in findings["fmax"].values())
+        if family.untimed_cell:
+            sdf = folder / "delays.sdf"
+            path_ns = longest_path_ns(sdf.read_text(), family.untimed_cell, family.untimed_cell_ns)
+            fmax = min(fmax, 1000 / path_ns)
+            sdf.unlink()
+        used = [findings["utilization"][cell]["used"] for cell in family.nextpnr_cells]
+        (folder / "outcome.json").write_text(json.dumps([fmax, used]))
+
+    inputs = [tool_version(tool), arguments, family.untimed_cell_ns, netlist.folder.name]
+    folder = cached_folder("routed", inputs, fill)
+    fmax, used = json.loads((folder / "outcome.json").read_bytes())
+    return Routed(folder, seed, fmax, Resources(*used))
+
+
+def pack(board: Board, routed: Routed) -> bytes:
+    family = board.family
+    arguments = family.pack_arguments("routed", "bitstream")
+
+    def fill(folder: Path) -> None:
+        report("Packing the bitstream")
+        os.link(routed.folder / "routed", folder / "routed")
+        run_tool(family.pack_tool, arguments, folder)
+
+    return (
+        cached_folder("bitstream", [arguments, routed.folder.name], fill) / "bitstream"
+    ).read_bytes()

@@ -1,0 +1,59 @@
+"""The netlist that goes to nextpnr, as Verilog that the serial driver can run."""
+
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+from rin_hw.boards import Board
+from rin_hw.flow.implement import Netlist
+from rin_hw.flow.tools import run_yosys
+from rin_hw.flow.verilog import cell_models
+from rin_hw.golden.cache import cached_folder
+from rin_hw.golden.errors import InputError
+
+NETLIST_MODULE = "rin_netlist"
+_SCRIPT = [
+    "read_json top.json",
+    "hierarchy -top top -purge_lib",
+    "chtype -map SB_IO stand_in_pin",
+    "chtype -map SB_PLL40_PAD stand_in_pll",
+    "chtype -map SB_PLL40_CORE stand_in_pll",
+    # Names and buses only slow Verilator down; no cell or connection changes.
+    "splitnets top",
+    "opt_clean -purge top",
+    "rename -hide top",
+    "write_verilog -noattr netlist.v",
+]
+
+
+def require_cell_models(board: Board | None) -> Board:
+    if board is None:
+        raise InputError("--level netlist needs --board, since a netlist is made for one chip")
+    if board.family.cell_models is None:
+        raise InputError(
+            f"--level netlist cannot work on {board.name}: Yosys has no simulation model of the "
+            f"{board.family.name} multipliers and block RAM; "
+            "--level rtl runs the Verilog that is synthesised"
+        )
+    return board
+
+
+def netlist_verilog(board: Board, netlist: Netlist) -> str:
+    def fill(folder: Path) -> None:
+        copy = Path(shutil.copy(netlist.folder / "top.json", folder))
+        run_yosys(_SCRIPT, folder)
+        copy.unlink()
+
+    cells = (
+        cached_folder("netlist-verilog", [_SCRIPT, netlist.folder.name], fill) / "netlist.v"
+    ).read_text()
+    stand_ins = files("rin_hw.sim").joinpath(f"{board.family.name}_stand_ins.v").read_text()
+    clock_pin = f"{board.platform.default_clk}_0__io"
+    harness = f"""
+module {NETLIST_MODULE}(input clk, rst, rx, output tx, collision, output [1:0] leds);
+    wire clock_pin = clk, rx_pin = rx;
+    top chip(.{clock_pin}(clock_pin), .uart_0__rx__io(rx_pin), .uart_0__tx__io(tx));
+    assign {{collision, leds}} = 0;
+endmodule
+"""
+    return cell_models(board.family) + stand_ins + cells + harness

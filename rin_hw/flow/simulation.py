@@ -1,0 +1,125 @@
+"""Runs the generated hardware on pictures and holds it against the golden model."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rin_hw.flow.builder import close_timing
+from rin_hw.flow.netlist import NETLIST_MODULE, netlist_verilog
+from rin_hw.flow.planner import Plan
+from rin_hw.flow.verilog import cell_models, network_verilog
+from rin_hw.gateware.cycles import PICTURES_TO_SETTLE
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.link.settings import LinkSettings
+from rin_hw.gateware.top import reset_cycles
+from rin_hw.gateware.wrappers import NETWORK_MODULE
+from rin_hw.golden.data import Batch
+from rin_hw.golden.decision import decide
+from rin_hw.golden.model import Model
+from rin_hw.golden.prediction import Prediction, predictions
+from rin_hw.golden.reference import score_tables
+from rin_hw.host.session import Session
+from rin_hw.sim import compare
+from rin_hw.sim.core_simulator import STAGES, CoreSimulator
+from rin_hw.sim.serial_simulator import SerialSimulator
+from rin_hw.sim.verilator import compile_driver
+
+BATCH_SIZES = {"rtl": 100, "netlist": 4}
+"""Each batch is a process of its own, and should keep it busy for a second or more."""
+Outputs = tuple[np.ndarray, np.ndarray]
+"""Score tables [B, N, classes] and results [B]."""
+
+
+class Simulation:
+    """Compares the hardware of `design` with `model`, which is normally the design's own.
+
+    With a `netlist_of` plan, pictures go through that board's netlist and its serial pins. Cycles
+    are always counted on the core's Verilog, because the link would hide its speed.
+    """
+
+    def __init__(self, model: Model, design: Design, netlist_of: Plan | None = None) -> None:
+        self._model, self._design = model, design
+        verilog = cell_models(design.primitives) + network_verilog(design)
+        self._core = CoreSimulator(model.network, verilog, NETWORK_MODULE)
+        self._hardware: Callable[[np.ndarray], Outputs] = self._through_core
+        if netlist_of:
+            link, netlist, _ = close_timing(netlist_of, None)
+            verilog = netlist_verilog(netlist_of.board, netlist)
+            program = compile_driver("serial_driver", verilog, NETLIST_MODULE, effort=1)
+            self._hardware = partial(self._through_pins, program, link, netlist_of.cycles.latency)
+        self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
+
+    def run(self, batches: Iterable[Batch], *, scores: bool = False) -> Iterator[Prediction]:
+        """The hardware's answers, on every core. `summary` is complete after the last."""
+        workers = os.cpu_count() or 1
+        pending: deque[tuple[Batch, Future[Outputs]]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            for batch in batches:
+                pending.append((batch, pool.submit(self._hardware, batch.pixels)))
+                if len(pending) > workers:
+                    yield from self._judge(*pending.popleft(), scores)
+            while pending:
+                yield from self._judge(*pending.popleft(), scores)
+
+    def write_waves(self, picture: np.ndarray, path: Path) -> None:
+        self._core.write_waves(picture[None], path)
+
+    def _through_core(self, pictures: np.ndarray) -> Outputs:
+        records = self._core.run(pictures)
+        return records["scores"].swapaxes(1, 2), records["result"]
+
+    def _through_pins(
+        self, program: Path, link: LinkSettings, latency: int, pictures: np.ndarray
+    ) -> Outputs:
+        line = SerialSimulator(program, link.clock_hz, link.baud, 2 * reset_cycles(link.clock_hz))
+        with closing(line):
+            session = Session(line, self._model, 4 * latency / link.clock_hz, line.now)
+            session.identify()
+            replies = list(session.exchange((each.tobytes() for each in pictures), scores=True))
+        tables = [reply.scores(self._model.network) for reply in replies]
+        return np.array(tables), np.array([reply.result() for reply in replies])
+
+    def _judge(self, batch: Batch, outputs: Future[Outputs], scores: bool) -> list[Prediction]:
+        model, summary = self._model, self.summary
+        golden = score_tables(model, batch.pixels)
+        tables, results = outputs.result()
+        wrong = np.flatnonzero(
+            (tables != golden).any((1, 2)) | (results != decide(model.readout, golden))
+        )
+        if not summary["images"]:
+            summary.update(self._count_cycles(batch.pixels[0]))
+        if len(wrong) and not summary["mismatches"]:
+            first = wrong[0]
+            folding = self._design.folding
+            spread = compare.Spread(*(getattr(folding, field) for field in compare.Spread._fields))
+            picture = batch.pixels[first]
+            where = compare.stage_difference(model, spread, picture, self._core.probe(picture))
+            where = where or compare.output_difference(
+                model, golden[first], tables[first], results[first]
+            )
+            summary["first_mismatch"] = f"{batch.sources[first]}: {where}"
+        summary["images"] += len(batch.pixels)
+        summary["mismatches"] += len(wrong)
+        # A faulty result may name a class that does not exist.
+        results = results.copy()
+        results["class_index"] = results["class_index"].clip(0, model.network.classes - 1)
+        return predictions(model, batch, results, tables if scores else None)
+
+    def _count_cycles(self, picture: np.ndarray) -> dict[str, Any]:
+        """Timing does not depend on the pixels, so one picture sent several times will do."""
+        records = self._core.run(np.array([picture] * 2 * PICTURES_TO_SETTLE))
+        before, after = records[PICTURES_TO_SETTLE - 1 : PICTURES_TO_SETTLE + 1]
+        cycles = int(after["cycle"] - before["cycle"])
+        busy = (100 * (after["busy"] - before["busy"]) / cycles).round(1).tolist()
+        return {
+            "cycles_per_image": cycles,
+            "latency_cycles": int(records[0]["cycle"]),
+            "busy_percent": dict(zip(STAGES, busy, strict=True)),
+        }

@@ -1,0 +1,51 @@
+"""What only a real chip has: the PLL, the power-on reset and the pins."""
+
+from amaranth import ClockDomain, Elaboratable, Module, Signal
+from amaranth.build import Platform
+from amaranth.lib import cdc, io
+from amaranth.utils import ceil_log2
+
+from rin_hw.boards import Board
+from rin_hw.gateware.wrappers import SERIAL_MODULE, SERIAL_PORTS, instantiate
+
+RESET_SECONDS = 15e-6
+"""iCE40 block RAM reads as zero for some microseconds after configuration."""
+
+
+def reset_cycles(clock_hz: float) -> int:
+    return 1 << ceil_log2(int(RESET_SECONDS * clock_hz) + 1)
+
+
+class Top(Elaboratable):
+    def __init__(self, board: Board, clock_hz: float) -> None:
+        self._board, self._clock_hz = board, clock_hz
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        m.domains.sync = sync = ClockDomain()
+        clock, pll_locked = self._board.family.pll(m, platform, self._clock_hz)
+        m.d.comb += sync.clk.eq(clock)
+
+        locked = Signal()
+        m.submodules.lock = cdc.FFSynchronizer(pll_locked, locked)
+        waited = Signal(reset_cycles(self._clock_hz).bit_length(), reset_less=True)
+        resetting = Signal(init=1, reset_less=True)
+        with m.If(~locked):
+            m.d.sync += waited.eq(0)
+        with m.Elif(~waited[-1]):
+            m.d.sync += waited.eq(waited + 1)
+        m.d.sync += resetting.eq(~waited[-1])
+        m.d.comb += sync.rst.eq(resetting)
+
+        serial = instantiate(m, SERIAL_MODULE, SERIAL_PORTS)
+        uart = platform.request("uart", dir="-")
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        m.d.comb += [serial.rx.eq(rx.i), tx.o.eq(serial.tx)]
+        resources = {led[:2] for led in self._board.leds}
+        ports = {resource: platform.request(*resource, dir="-") for resource in sorted(resources)}
+        for index, (led, lit) in enumerate(zip(self._board.leds, serial.leds, strict=False)):
+            port = getattr(ports[led[:2]], led.pin) if led.pin else ports[led[:2]]
+            m.submodules[f"led{index}"] = pin = io.Buffer("o", port)
+            m.d.comb += pin.o.eq(lit)
+        return m

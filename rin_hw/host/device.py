@@ -1,0 +1,98 @@
+"""A board, or its emulator, as an object that answers pictures."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, islice
+from os import PathLike
+from typing import Self
+
+import numpy as np
+import serial
+
+from rin_hw.golden.data import Batch, Inputs, read_batches
+from rin_hw.golden.decision import decide
+from rin_hw.golden.errors import JobError
+from rin_hw.golden.model import Model
+from rin_hw.golden.model_file import as_model
+from rin_hw.golden.prediction import Prediction, predictions
+from rin_hw.golden.reference import score_tables
+from rin_hw.host.ports import connect
+
+_BATCH = 8
+"""Small, so that preparing the next pictures never leaves the board's buffer empty."""
+
+
+class Device:
+    """Finds the port and baud rate unless given them, and refuses a board with another model.
+
+    `timeout` is how many seconds of silence it bears. Use it in a `with` block, or `close` it.
+    """
+
+    def __init__(
+        self,
+        model: Model | str | PathLike[str] = "mnist",
+        port: str | None = None,
+        *,
+        baud: int | None = None,
+        timeout: float = 10.0,
+    ) -> None:
+        self.model = as_model(model)
+        self._port, self._session = connect(self.model, port, baud, timeout)
+
+    @property
+    def retries(self) -> int:
+        """How many pictures were sent again because a frame was damaged."""
+        return self._session.retries
+
+    def predict(
+        self, inputs: Inputs, *, scores: bool = False, check: bool = False
+    ) -> list[Prediction]:
+        """Like `rin_hw.predict`. With `check`, an answer unlike the golden model's is an error."""
+        return list(self.predict_each(inputs, scores=scores, check=check))
+
+    def predict_each(
+        self, inputs: Inputs, *, scores: bool = False, check: bool = False, limit: int | None = None
+    ) -> Iterator[Prediction]:
+        sent: deque[Batch] = deque()
+
+        def pictures() -> Iterator[bytes]:
+            for batch in read_batches(self.model, inputs, limit=limit, batch_size=_BATCH):
+                sent.append(batch)
+                yield from (picture.tobytes() for picture in batch.pixels)
+
+        replies = self._session.exchange(pictures(), scores=scores)
+        try:
+            for first in replies:
+                batch = sent.popleft()
+                answers = list(chain([first], islice(replies, len(batch.pixels) - 1)))
+                results = np.array([reply.result() for reply in answers])
+                tables = (
+                    np.array([each.scores(self.model.network) for each in answers])
+                    if scores
+                    else None
+                )
+                if check:
+                    self._check(batch, results, tables)
+                yield from predictions(self.model, batch, results, tables)
+        except serial.SerialException as error:
+            raise JobError(f"the connection to the board was lost: {error}") from error
+
+    def _check(self, batch: Batch, results: np.ndarray, tables: np.ndarray | None) -> None:
+        golden = score_tables(self.model, batch.pixels)
+        expected = decide(self.model.readout, golden)
+        for index, source in enumerate(batch.sources):
+            scores_agree = tables is None or np.array_equal(tables[index], golden[index])
+            if results[index] != expected[index] or not scores_agree:
+                raise JobError(
+                    f"the board and the golden model disagree on {source}; "
+                    "`rin-hw sim` on that picture shows whether the design is at fault"
+                )
+
+    def close(self) -> None:
+        self._port.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

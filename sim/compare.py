@@ -1,0 +1,90 @@
+"""Says where the hardware first departs from the golden model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rin_hw.golden import reference
+from rin_hw.golden.decision import decide
+from rin_hw.golden.model import Model
+
+
+class Spread(NamedTuple):
+    """How the hardware shares out its work, which fixes the order of values on the probe port."""
+
+    lanes: int
+    multipliers_per_lane: int
+    samplers: int
+    requantisers: int
+
+
+def _contrast(where: str, got: object, expected: object) -> str:
+    return f"{where}: the hardware has {got} and the golden model {expected}"
+
+
+def first_difference(stage: str, expected: np.ndarray, got: np.ndarray) -> str | None:
+    """Compare two arrays of [orientation, row, column, channel]."""
+    places = np.argwhere(expected != got)
+    if not len(places):
+        return None
+    orientation, row, column, channel = place = tuple(places[0])
+    position = f", row {row}, column {column}" if expected.shape[1] > 1 else ""
+    unit = "class" if stage == "scores" else "channel"
+    where = f"{stage}, orientation {orientation}{position}, {unit} {channel}"
+    return _contrast(where, got[place], expected[place])
+
+
+def output_difference(
+    model: Model, table: np.ndarray, got: np.ndarray, result: np.ndarray
+) -> str | None:
+    """Compare one picture's scores [N, classes] and result with those of the golden `table`."""
+    if difference := first_difference("scores", table[:, None, None], got[:, None, None]):
+        return difference
+    expected = decide(model.readout, table[None])[0]
+    for name in expected.dtype.names:
+        if result[name] != expected[name]:
+            return _contrast(f"decision, {name}", result[name], expected[name])
+    return None
+
+
+def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str, np.ndarray]:
+    """Sort one picture's probe values into the stages and axes of `reference.stages`."""
+    network, (lanes, width, samplers, requantisers) = model.network, spread
+    orientations, passes = network.orientations, network.orientations // lanes
+
+    def values(first: int, units: int) -> np.ndarray:
+        channels = probes[:, first : first + units]
+        return (channels[channels[:, 0] >> 15 == 1] << 1).astype(np.int16) >> 1
+
+    def planes(emitted: np.ndarray, side: int) -> np.ndarray:
+        axes = emitted.reshape(passes, lanes // samplers, network.colours, side, side, -1, samplers)
+        return axes.transpose(6, 1, 0, 3, 4, 2, 5).reshape(orientations, side, side, -1)
+
+    stages = {
+        "reorientation": planes(values(0, samplers), network.grid),
+        "gabor": planes(values(samplers, samplers), network.features.side).astype(np.int8),
+    }
+    outputs = values(2 * samplers, requantisers)
+    convs, head = network.layers[: len(network.backbone)], network.layers[len(network.backbone) :]
+    turns: dict[str, list[np.ndarray]] = {layer.name: [] for layer in network.layers}
+    for layer in [*convs * passes, *(layer for layer in head for _ in range(passes))]:
+        side, channels = layer.output
+        count = side * side * -(-channels // width) * width * lanes // requantisers
+        emitted, outputs = np.split(outputs, [count])
+        axes = emitted.reshape(side, side, -1, lanes // requantisers, requantisers)
+        turns[layer.name].append(axes.transpose(4, 3, 0, 1, 2)[..., :channels])
+    for layer in network.layers:
+        side = layer.output.side
+        stages[layer.name] = np.stack(turns[layer.name], 2).reshape(orientations, side, side, -1)
+    return stages
+
+
+def stage_difference(
+    model: Model, spread: Spread, picture: np.ndarray, probes: np.ndarray
+) -> str | None:
+    got = probed_stages(model, spread, probes)
+    differences = (
+        first_difference(name, expected[0], got[name])
+        for name, expected in reference.stages(model, picture[None])
+    )
+    return next(filter(None, differences), None)

@@ -1,0 +1,61 @@
+// The far end of rin_serial's two wires, in lockstep with standard input and output.
+//
+//   simulator CYCLES_PER_BIT RESET_CYCLES
+//
+// A command is two uint32, the number of bytes to queue and of cycles to run, then those bytes.
+// Its answer is a uint32 count of the bytes received meanwhile, the LEDs as another, then the bytes.
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <vector>
+
+#include "Vtop.h"
+
+int main(int, char** argv) {
+    const double bit_cycles = atof(argv[1]);
+    Vtop board;
+    auto tick = [&] {
+        board.clk = 0;
+        board.eval();
+        board.clk = 1;
+        board.eval();
+    };
+    board.rx = board.rst = 1;
+    tick();
+    board.rst = 0;
+    for (int cycle = atoi(argv[2]); cycle > 0; cycle--) tick();
+
+    std::deque<bool> levels;
+    double level_left = 0, until_sample = 0;
+    int bits_left = 0, shifter = 0;
+    for (uint32_t command[2]; fread(command, sizeof command, 1, stdin) == 1;) {
+        for (uint32_t count = 0; count < command[0]; count++) {
+            const int frame = 1 << 9 | getchar() << 1;
+            for (int bit = 0; bit < 10; bit++) levels.push_back(frame >> bit & 1);
+        }
+        std::vector<uint8_t> received;
+        for (uint32_t cycle = 0; cycle < command[1]; cycle++) {
+            if (level_left <= 0 && !levels.empty()) {
+                board.rx = levels.front();
+                levels.pop_front();
+                level_left += bit_cycles;
+            }
+            if (level_left > 0) level_left--;
+            tick();
+            if (board.collision) return fputs("a memory was read while it was written", stderr), 1;
+            if (!bits_left && !board.tx) {
+                bits_left = 10;
+                until_sample = bit_cycles / 2 - 0.5;
+            } else if (bits_left && --until_sample <= 0) {
+                shifter = shifter >> 1 | board.tx << 9;
+                until_sample += bit_cycles;
+                if (!--bits_left && board.tx) received.push_back(shifter >> 1);
+            }
+        }
+        const uint32_t answer[2] = {uint32_t(received.size()), board.leds};
+        fwrite(answer, sizeof answer, 1, stdout);
+        fwrite(received.data(), 1, received.size(), stdout);
+        fflush(stdout);
+    }
+}

@@ -1,0 +1,71 @@
+"""The board design behind its two serial wires, running in simulated time."""
+
+import struct
+import subprocess
+from pathlib import Path
+
+from rin_hw.golden.errors import JobError
+from rin_hw.golden.protocol import BITS_PER_BYTE
+
+_BYTES_PER_STEP = 16
+
+
+class SerialSimulator:
+    """Has the part of pyserial's interface that the host driver uses. Time passes in `read`."""
+
+    def __init__(self, program: Path, clock_hz: float, baud: float, reset_cycles: int = 0) -> None:
+        self._clock_hz, self._cycles_per_byte = clock_hz, BITS_PER_BYTE * clock_hz / baud
+        command = [str(program), str(clock_hz / baud), str(reset_cycles)]
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._unsent, self._received = b"", b""
+        self._line_free = 0.0
+        self.baudrate = baud
+        self.cycles = 0
+        self.leds = 0
+        self._ready_steps = 0
+
+    def now(self) -> float:
+        return self.cycles / self._clock_hz
+
+    @property
+    def in_waiting(self) -> int:
+        return len(self._received)
+
+    @property
+    def backlog(self) -> float:
+        """The bytes still to go down the line; below zero, how long it has been quiet."""
+        return (self._line_free - self.cycles) / self._cycles_per_byte
+
+    @property
+    def idle(self) -> bool:
+        """Whether the board has had every byte for a while, and has nothing more to say."""
+        return self.backlog < -_BYTES_PER_STEP and self._ready_steps > 1
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+        self._line_free = max(self._line_free, self.cycles) + len(data) * self._cycles_per_byte
+
+    def read(self, size: int) -> bytes:
+        """Up to `size` bytes, after running for the time of a few bytes if none are waiting."""
+        if not self._received:
+            self._run(round(_BYTES_PER_STEP * self._cycles_per_byte))
+        data, self._received = self._received[:size], self._received[size:]
+        return data
+
+    def _run(self, cycles: int) -> None:
+        commands, answers, errors = self._process.stdin, self._process.stdout, self._process.stderr
+        assert commands and answers and errors
+        commands.write(struct.pack("<II", len(self._unsent), cycles) + self._unsent)
+        commands.flush()
+        header = answers.read(8)
+        if not header:
+            raise JobError(f"the simulation failed: {errors.read().decode(errors='replace')}")
+        count, self.leds = struct.unpack("<II", header)
+        self._received += answers.read(count)
+        self._unsent = b""
+        self._ready_steps = self._ready_steps + 1 if self.leds & 1 and not count else 0
+        self.cycles += cycles
+
+    def close(self) -> None:
+        self._process.communicate()

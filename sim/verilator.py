@@ -1,0 +1,116 @@
+"""Finding Verilator, and compiling Verilog with one of the thin C++ drivers."""
+
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from rin_hw.golden.cache import cache_root, cached_folder
+from rin_hw.golden.errors import JobError
+from rin_hw.golden.progress import report
+
+OLDEST = (5, 36)
+_INSTALLERS = ("micromamba", "mamba", "conda")
+ADVICE = (
+    "install Verilator 5.036 or later, or put micromamba, mamba or conda on PATH and run "
+    "`rin-hw doctor --install`"
+)
+FLAGS = [
+    "-Wno-fatal",
+    "-Wno-lint",
+    "-Wno-style",
+    "-DNO_ICE40_DEFAULT_ASSIGNMENTS",
+    "--timescale",
+    "1ns/1ps",
+]
+"""Without the definition, Yosys's iCE40 models give wrong results in Verilator."""
+
+
+class Verilator(NamedTuple):
+    version: str
+    search_path: str
+    """A PATH on which it and its compiler are found."""
+
+
+def _own_prefix() -> Path:
+    return cache_root() / "verilator"
+
+
+@cache
+def find_verilator() -> Verilator | None:
+    """The one on PATH if it is new enough, or else the one that `install_verilator` fetched."""
+    path, own = os.environ.get("PATH", os.defpath), str(_own_prefix() / "bin")
+    # conda-forge's brings its own Python, so it goes last unless it must hide an old Verilator.
+    for search_path in (os.pathsep.join([path, own]), os.pathsep.join([own, path])):
+        if program := shutil.which("verilator", path=search_path):
+            answer = subprocess.run(
+                [program, "--version"],
+                env=os.environ | {"PATH": search_path},
+                capture_output=True,
+                text=True,
+            )
+            found = re.search(r"(\d+)\.(\d+)", answer.stdout)
+            if found and (int(found[1]), int(found[2])) >= OLDEST:
+                return Verilator(found[0], search_path)
+    return None
+
+
+def require_verilator() -> Verilator:
+    if found := find_verilator():
+        return found
+    raise JobError(f"simulation needs Verilator: {ADVICE}")
+
+
+def install_verilator() -> Verilator:
+    """Fetch conda-forge's into the cache, unless a good one is there already."""
+    installer = next(filter(shutil.which, _INSTALLERS), None)
+    if installer and not find_verilator():
+        report(f"Installing Verilator from conda-forge with {installer}")
+        command = [installer, "create", "--yes", "--quiet", "--prefix", str(_own_prefix())]
+        command += ["--override-channels", "--channel", "conda-forge", "verilator>=5.036"]
+        _run(command, os.environ.get("PATH", os.defpath))
+        find_verilator.cache_clear()
+    return require_verilator()
+
+
+def _run(command: list[str], search_path: str, folder: Path | None = None) -> None:
+    environment = os.environ | {"PATH": search_path}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        lines = done.stderr.strip().splitlines() or [f"status {done.returncode}"]
+        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        raise JobError(f"{command[0]} failed: {cause}")
+
+
+def compile_driver(
+    driver: str, verilog: str, top: str, *, waves: bool = False, effort: int = 2
+) -> Path:
+    """The program that runs `top` under the driver of that name. `effort` is the C++ -O level."""
+    verilator = require_verilator()
+    sources = {
+        "design.v": verilog,
+        "driver.cpp": Path(__file__).with_name(f"{driver}.cpp").read_text(),
+    }
+    command = ["verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", *FLAGS, "--no-timing"]
+    command += ["--top-module", top, "--prefix", "Vtop", "--Mdir", ".", "-o", "simulator"]
+    command += ["--x-assign", "fast", "--x-initial", "fast", "--output-split", "0"]
+    command += ["-MAKEFLAGS", f"OPT_FAST=-O{effort} OPT_GLOBAL=-O0", *sources]
+    if waves:
+        command.append("--trace-vcd")
+
+    def fill(folder: Path) -> None:
+        report("Compiling the simulator")
+        # GNU Make cannot work in a folder with a space in its path, as the cache's may have.
+        with TemporaryDirectory() as scratch:
+            for name, text in sources.items():
+                Path(scratch, name).write_text(text)
+            _run(command, verilator.search_path, Path(scratch))
+            shutil.move(Path(scratch, "simulator"), folder)
+
+    return cached_folder("simulator", [verilator.version, command, sources], fill) / "simulator"
