@@ -64,7 +64,7 @@ def _weight_words(network: Network) -> int:
 def default_network(
     size: int, colours: int, classes: int, orientations: int = DEFAULT_ORIENTATIONS
 ) -> Network:
-    """Strided convolutions down to one point, then the widest predictor that an iCEBreaker holds."""
+    """Strided convolutions down to one point, then the widest predictor that fits."""
     stride = 1 if size <= 20 else 2
     # An odd width lets 3 x 3 windows at stride 2 cover the map evenly about its centre.
     side = -(-size // stride) - 1 | 1
@@ -94,5 +94,5 @@ def network_for(recipe: Recipe, size: int, colours: int, classes: int) -> Networ
 def schedule(recipe: Recipe, network: Network, pictures: int) -> tuple[int, int]:
     """Epochs, and steps in each. More classes get more epochs, and no set gets fewer than five."""
     drawn = max(pictures, MIN_EPOCH_PICTURES)
-    budget = 72_000 * math.sqrt(max(1, network.classes / 6))
+    budget = 57_000 * math.sqrt(max(1, network.classes / 6))
     return recipe.epochs or max(5, round(budget / drawn)), max(1, drawn // recipe.batch)

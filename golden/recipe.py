@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from rin_hw.golden.arithmetic import SCORE_RANGE
 from rin_hw.golden.description import Conv, Gabor, Network, Record, require_range
@@ -28,7 +29,7 @@ class Architecture(Record, frozen=True, kw_only=True):
             colours=colours,
             orientations=orientations,
             classes=classes,
-            **msgspec.structs.asdict(self),
+            **asdict(self),
         )
 
 
@@ -113,7 +114,11 @@ class Recipe(Record, frozen=True, kw_only=True):
 
     def changed(self, **changes: Any) -> "Recipe":
         """A copy with some settings changed, and checked again."""
-        return Recipe(**msgspec.structs.asdict(self) | changes)
+        if self.network and self.size and changes.get("size", self.size) != self.size:
+            # A filter window that was cut to suit the old size would crop the new one.
+            gabor = replace(self.network.gabor, side=None)
+            changes = {"network": replace(self.network, gabor=gabor)} | changes
+        return Recipe(**asdict(self) | changes)
 
 
 def load_recipe(path: Path) -> Recipe:

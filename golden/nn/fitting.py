@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,18 @@ from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.checkpoint import load_checkpoint, save_checkpoint
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
-from rin_hw.golden.nn.loss import loss
+from rin_hw.golden.nn.loss import Batch, loss
 from rin_hw.golden.nn.optimiser import Muon
 from rin_hw.golden.nn.quantised import QuantisedNetwork
+from rin_hw.golden.recipe import Recipe
 
 Progress = Callable[[str], None]
 
 WARM_UP = 0.05
-GABOR_SHARE = 0.25
-"""The filter has settled after this share of the run. Freezing it makes every step cheaper."""
+GABOR_SHARE = 0.5
+GABOR_INTERVAL = 6
+"""The filter's gradient doubles the cost of a step, and its three numbers settle early. So it learns
+only in this share of the run, and only every few steps."""
 INTEGER_SHARE = 0.08
 """Steps in integers for each step in floating point."""
 INTEGER_RATE = 0.03
@@ -37,22 +40,17 @@ def _seed(batches: Batches, stage: int) -> None:
     )
 
 
-def _descend(
-    module: nn.Module, optimiser: torch.optim.Optimizer, batches: Batches, rates: Iterable[float]
+def _step(
+    module: nn.Module, optimiser: torch.optim.Optimizer, rate: float, batch: Batch, recipe: Recipe
 ) -> float:
-    """Take one step at each learning rate, and return the mean loss."""
-    rates = list(rates)
-    total = 0.0
-    for rate, batch in zip(rates, batches.draw(len(rates)), strict=True):
-        optimiser.param_groups[0]["lr"] = rate
-        value = loss(module(batch.pictures), batch, batches.recipe)
-        total += value.item()
-        if not math.isfinite(total):
-            raise JobError("training diverged; lower learning_rate in the recipe")
-        optimiser.zero_grad()
-        value.backward()
-        optimiser.step()
-    return total / len(rates)
+    value = loss(module(batch.pictures), batch, recipe)
+    if not value.isfinite():
+        raise JobError("training diverged; lower learning_rate in the recipe")
+    optimiser.zero_grad()
+    value.backward()
+    optimiser.param_groups[0]["lr"] = rate
+    optimiser.step()
+    return value.item()
 
 
 def fit_floats(
@@ -68,17 +66,19 @@ def fit_floats(
         done = load_checkpoint(checkpoint, module, optimiser)
         progress(f"resuming after epoch {done}")
 
-    shares = (np.arange(epochs * steps).reshape(epochs, steps) + 0.5) / (epochs * steps)
-    rates = recipe.learning_rate * np.interp(shares, [0, WARM_UP, 1], [0, 1, 0])
     for epoch in range(done, epochs):
         started = time.perf_counter()
         _seed(batches, 1 + epoch)
-        module.gabor.requires_grad_(epoch < GABOR_SHARE * epochs)
-        mean = _descend(module, optimiser, batches, rates[epoch].tolist())
+        losses = []
+        for step, batch in enumerate(batches.draw(steps)):
+            share = (epoch + (step + 0.5) / steps) / epochs
+            module.gabor.requires_grad_(share < GABOR_SHARE and step % GABOR_INTERVAL == 0)
+            rate = recipe.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+            losses.append(_step(module, optimiser, rate, batch, recipe))
         if checkpoint:
             save_checkpoint(checkpoint, module, optimiser, epoch + 1)
         seconds = time.perf_counter() - started
-        progress(f"epoch {epoch + 1}/{epochs}: loss {mean:.4f}, {seconds:.1f} s")
+        progress(f"epoch {epoch + 1}/{epochs}: loss {np.mean(losses):.4f}, {seconds:.1f} s")
     return module.eval()
 
 
@@ -91,7 +91,10 @@ def fit_integers(
     drawn = batches.draw(math.ceil(CALIBRATION_PICTURES / batches.recipe.batch))
     module = quantise(trained, torch.cat([batch.pictures for batch in drawn]))
     steps = math.ceil(INTEGER_SHARE * float_steps)
-    rates = np.linspace(INTEGER_RATE, 0, steps, endpoint=False).tolist()
-    mean = _descend(module, torch.optim.Adam(module.parameters(), fused=True), batches, rates)
-    progress(f"in integers: loss {mean:.4f}, {time.perf_counter() - started:.1f} s")
+    optimiser = torch.optim.Adam(module.parameters(), fused=True)
+    losses = [
+        _step(module, optimiser, INTEGER_RATE * (1 - step / steps), batch, batches.recipe)
+        for step, batch in enumerate(batches.draw(steps))
+    ]
+    progress(f"in integers: loss {np.mean(losses):.4f}, {time.perf_counter() - started:.1f} s")
     return module

@@ -19,6 +19,7 @@ from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.nn.fitting import Progress, fit_floats, fit_integers
 from rin_hw.golden.nn.poses import MAX_PICTURES, find_pose
 from rin_hw.golden.presets import network_for, schedule
+from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import Recipe
 
 MIN_PERIOD = 2.5
@@ -99,6 +100,7 @@ def train(
     held = hold_out(data.labels, recipe.validation)
     batches = _batches(data, ~held, recipe, progress)
     network = batches.network
+    random_model(network)  # sums too wide for the hardware are refused now, not after training
     epochs, steps = schedule(recipe, network, len(batches.labels))
     progress(
         f"training {network.parameters:,} parameters on {len(batches.labels):,} pictures "
