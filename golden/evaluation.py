@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from rin_hw.golden.data import Inputs, read_batches
-from rin_hw.golden.data.background import rim_colours
+from rin_hw.golden.data.background import median_colours, regions
 from rin_hw.golden.decision import decide
 from rin_hw.golden.model import FULL_TURN, NO_POSE, Model, Readout
 from rin_hw.golden.reference import score_tables
@@ -20,7 +20,7 @@ KEPT_MISTAKES = 24
 def turn_pictures(pixels: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """Bilinearly and counter-clockwise. Corners take each picture's own background."""
     turned = np.empty_like(pixels)
-    fills = rim_colours(pixels).tolist()
+    fills = median_colours(pixels, regions(pixels.shape[1]).corners).tolist()
     for index, (picture, angle, fill) in enumerate(zip(pixels, degrees, fills, strict=True)):
         image = Image.fromarray(picture[..., 0] if len(fill) == 1 else picture)
         image = image.rotate(float(angle), Image.Resampling.BILINEAR, fillcolor=tuple(fill))
@@ -56,7 +56,6 @@ def angle_errors(
 class Mistake(NamedTuple):
     badness: float
     """The confidence of a wrong class, or the degrees by which an angle is off."""
-    number: int
     source: str
     pixels: np.ndarray
     label: int
@@ -94,7 +93,6 @@ class Tally:
             new = [
                 Mistake(
                     float(badness[index]),
-                    self.images + index,
                     sources[index] if sources else "",
                     pixels[index].copy(),
                     int(labels[index]),

@@ -41,9 +41,9 @@ def _quantile(values: np.ndarray, share: float) -> np.ndarray:
     return np.sort(values, 1, kind="stable")[:, int(share * values.shape[1])]
 
 
-def rim_colours(pixels: np.ndarray) -> np.ndarray:
-    """The median colour [B, channels] of each picture's rim."""
-    return _quantile(pixels[:, regions(pixels.shape[1]).rim], 0.5)
+def median_colours(pixels: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """Pictures [B, size, size, channels] to one colour each."""
+    return _quantile(pixels[:, region], 0.5)
 
 
 def learn_background(pictures: np.ndarray) -> Background:
@@ -55,7 +55,7 @@ def learn_background(pictures: np.ndarray) -> Background:
         stray = _quantile(np.abs(grey[:, rim] - level[:, None]), 0.75)
         return np.stack([level, stray, np.sign(grey[:, disc].mean(1) - level)])
 
-    colour = tuple(int(value) for value in np.median(rim_colours(pictures), 0))
+    colour = tuple(int(value) for value in np.median(median_colours(pictures, rim), 0))
     parts = np.array_split(pictures, 1 + len(pictures) // 4096)
     levels, strays, signs = np.concatenate([measure(part) for part in parts], 1)
     plain = strays <= PLAIN

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,4 +51,4 @@ def _stored(path: Path) -> StoredArray:
         count, rest = divmod(path.stat().st_size, _RECORD.itemsize)
         if rest or not count:
             raise InputError(f"it is not a whole number of {_RECORD.itemsize}-byte pictures")
-    return StoredArray(str(path), (count,), _RECORD, partial(path.open, "rb"), 0)
+    return StoredArray(str(path), (count,), _RECORD, lambda: path.open("rb"), 0)

@@ -30,8 +30,11 @@ def error_by_angle(tally: Tally) -> Figure:
         axes.plot(empty, 0 * empty, "x", color=GREY, clip_on=False, label="no pictures")
     mean = 100 * tally.by_sector[:, 1].sum() / pictures.sum()
     axes.axhline(mean, color=ORANGE, linewidth=1.2, label=f"all angles: {mean:.2f}%")
-    axes.set(xlim=(0, 360), xticks=range(0, 361, 45), ylim=(0, max(1, 1.3 * percent.max())))
-    axes.legend(frameon=False, ncols=2, loc="upper right")
+    chance = 2 * np.sqrt(mean * (100 - mean) / pictures[pictures > 0].mean())
+    axes.axhspan(mean - chance, mean + chance, color=ORANGE, alpha=0.13, zorder=0, label="chance")
+    top = max(1, 1.3 * percent.max(), 1.3 * (mean + chance))
+    axes.set(xlim=(0, 360), xticks=range(0, 361, 45), ylim=(0, top))
+    axes.legend(frameon=False, ncols=3, loc="upper right", fontsize=9, columnspacing=1)
     return figure
 
 

@@ -41,7 +41,7 @@ def write_plot(path: Path, model: Model, pixels: np.ndarray, title: str) -> None
 
     figure = Figure((12, 3.9), layout="constrained")
     figure.suptitle(title, parse_math=False, fontsize=13)
-    left, middle, right = figure.subfigures(1, 3, width_ratios=[3, 4, 5]).flat
+    left, middle, right = figure.subfigures(1, 3, squeeze=False, width_ratios=[3, 4, 5]).flat
     _draw_picture(left.subplots(), model, pixels, result)
     _draw_planes(middle, reorient(model.network, pixels[None])[0], best)
     _draw_scores(right, model, tables[0], winner, best)
@@ -91,7 +91,7 @@ def _plane_angle(index: int, count: int) -> str:
 
 def _draw_planes(figure: SubFigure, planes: np.ndarray, best: int) -> None:
     count = len(planes)
-    columns = math.ceil(math.sqrt(count * 4 / 3))
+    columns = math.ceil(math.sqrt(count))
     for index, plane in enumerate(planes):
         axes = figure.add_subplot(-(-count // columns), columns, index + 1)
         _show(axes, plane)
@@ -105,10 +105,9 @@ def _draw_scores(
 ) -> None:
     shown = np.sort(np.argsort(-table.max(0), kind="stable")[:_MOST_CLASSES])
     scores = table[:, shown].T / SCORE_UNIT
-    peak = max(1, scores.max())
     axes = figure.subplots()
-    image = axes.imshow(scores, cmap="Blues", vmin=-peak / 2, vmax=peak, aspect="auto")
-    figure.colorbar(image, extend="min", pad=0.02)
+    image = axes.imshow(scores, cmap="Blues", vmax=max(1, scores.max()), aspect="auto")
+    figure.colorbar(image, pad=0.02)
     row = shown.tolist().index(winner)
     axes.add_patch(Rectangle((best - 0.5, row - 0.5), 1, 1, fill=False, color=ORANGE, linewidth=2))
     count = len(table)

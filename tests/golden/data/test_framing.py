@@ -114,3 +114,23 @@ def test_locating_within_a_crop_reports_frame_coordinates(frames, model_for):
 def test_a_bad_crop_is_refused(frames, text, cause):
     with pytest.raises(InputError, match=cause):
         load_training_set(frames, crop=parse_crop(text))
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.tuples(*[st.sampled_from([1, 2, 5, 28, 300])] * 2),
+    st.sampled_from(["1", "L", "LA", "P", "RGB", "RGBA", "I", "F"]),
+    st.sampled_from([0, 0.002, 0.1, 0.5, 1]),
+    st.booleans(),
+)
+def test_any_shape_of_picture_is_prepared(digit_model, locating, shape, mode, ink, locate):
+    dots = np.random.default_rng(0).random((*shape, 4)) < ink
+    picture = Image.fromarray(dots.astype(np.uint8) * 255).convert(mode)
+    model = locating if locate else digit_model
+    try:
+        (batch,) = read_batches(model, picture)
+    except InputError as error:
+        assert locate and "background" in str(error)
+    else:
+        assert batch.pixels.shape == (1, *model.network.picture_shape)

@@ -5,6 +5,8 @@ import zlib
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from rin_hw.golden.errors import InputError
@@ -118,3 +120,23 @@ def test_an_oversized_picture_is_refused_from_its_header(save, digit_model, prep
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
     with pytest.raises(InputError, match=r"a\.png.* pixels"):
         prepared(digit_model, path)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["PNG", "JPEG", "GIF", "TIFF", "WEBP"]),
+    st.lists(st.tuples(st.integers(0, 250), st.integers(0, 255)), min_size=1, max_size=3),
+)
+def test_damage_gives_pixels_or_the_name(
+    tmp_path_factory, sample_digits, digit_model, prepared, file_format, damage
+):
+    path = tmp_path_factory.mktemp("fuzz") / "hurt.png"
+    Image.fromarray(sample_digits[0][0]).save(path, file_format)
+    data = bytearray(path.read_bytes())
+    for place, value in damage:
+        data[place % len(data)] = value
+    path.write_bytes(data)
+    try:
+        assert prepared(digit_model, path).shape == (1, 28, 28, 1)
+    except InputError as error:
+        assert "hurt.png" in str(error)
