@@ -11,31 +11,60 @@ DEFAULT_WEIGHT_WORDS = 1024
 """Groups of eight weights that an iCEBreaker holds beside a 32 x 32 colour picture."""
 MIN_EPOCH_PICTURES = 4096
 """An epoch goes through a small set as many times as make up this number."""
+LARGE_SET = 16_000
 
 _UPRIGHT_DIGITS = Recipe(
     size=28,
     epochs=10,
     batch=128,
-    learning_rate=0.02,
+    learning_rate=0.03,
     weight_decay=0.02,
     validation=0.1,
     symmetry=1,
     augmentation=Augmentation(turn=False, shift=0.02, strain=0.06, light=0, blur=0, noise=0),
     blanks=0.02,
     strangers=0,
-    orientation_loss=0.15,
+    orientation_loss=0.08,
+    peak_width=0.55,
     angle_loss=0,
+)
+_HANDWRITING = Augmentation(
+    turn=False, shift=0.025, strain=0.08, ripple=0.02, stroke=0.4, light=0, blur=0, noise=0
 )
 _STRIDED = (Conv(channels=8, stride=2, padding=1), Conv(channels=16, stride=2))
 
 PRESETS = {
     "mnist": _UPRIGHT_DIGITS.changed(
-        epochs=6,
+        epochs=60,
+        augmentation=_HANDWRITING,
+        orientations=16,
+        network=Architecture(
+            gabor=Gabor(side=11),
+            backbone=(
+                Conv(channels=8, stride=2),
+                Conv(channels=32, stride=2),
+                Conv(channels=24, kernel=2),
+                Conv(channels=8, kernel=1),
+            ),
+            predictor=(16,),
+        ),
+    ),
+    "mnist-best": _UPRIGHT_DIGITS.changed(
+        epochs=40,
+        learning_rate=0.02,
+        weight_decay=0.04,
+        augmentation=_HANDWRITING,
+        orientation_loss=0.15,
         orientations=12,
         network=Architecture(
-            gabor=Gabor(side=12),
-            backbone=(Conv(channels=8, kernel=4, stride=2), Conv(channels=16), Conv(channels=16)),
-            predictor=(24,),
+            gabor=Gabor(side=11),
+            backbone=(
+                Conv(channels=16),
+                Conv(channels=32, stride=2),
+                Conv(channels=48),
+                Conv(channels=48, kernel=2),
+            ),
+            predictor=(32,),
         ),
     ),
     "baseline": _UPRIGHT_DIGITS.changed(
@@ -55,6 +84,11 @@ def preset(name: str) -> Recipe:
     if name not in PRESETS:
         raise InputError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
     return PRESETS[name]
+
+
+def scaled_to(recipe: Recipe, pictures: int) -> Recipe:
+    """A large set trains faster in larger batches, and needs a smaller share of strangers."""
+    return recipe if pictures < LARGE_SET else recipe.changed(batch=128, strangers=0.05)
 
 
 def _weight_words(network: Network) -> int:

@@ -42,6 +42,10 @@ class Augmentation(Record, frozen=True, kw_only=True):
     """As a share of the picture's width."""
     strain: float = 0.02
     """Stretch along a random axis and across it. Unlike a shear, this holds no rotation."""
+    ripple: float = 0.0
+    """Smooth local stretching, free of rotation too: its typical reach, as a share of the width."""
+    stroke: float = 0.0
+    """Pixels by which light areas grow or shrink."""
     light: float = 0.3
     """Gain, as a share. Offset, slope and tint are in proportion to it."""
     blur: float = 0.5
@@ -50,9 +54,10 @@ class Augmentation(Record, frozen=True, kw_only=True):
     """Standard deviation, in grey levels."""
 
     def __post_init__(self) -> None:
-        for name in ("shift", "strain", "light"):
+        for name in ("shift", "strain", "ripple", "light"):
             require_range(name, getattr(self, name), 0, 0.5)
-        require_range("blur", self.blur, 0, 1)
+        for name in ("stroke", "blur"):
+            require_range(name, getattr(self, name), 0, 1)
         require_range("noise", self.noise, 0, 64)
 
 

@@ -1,5 +1,7 @@
 """Random changes to pictures [B, colours, size, size], as floats of 0 to 255."""
 
+from functools import cache
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -35,15 +37,37 @@ def strains(count: int, amount: float) -> Tensor:
     return torch.stack([1 + across, diagonal, diagonal, 1 + down], -1).view(count, 2, 2)
 
 
+@cache
+def _waves(size: int) -> Tensor:
+    """[waves, size x size x 2]: displacements that each point along their own wave.
+
+    Like sound, such a wave has no curl, so it rotates no part of a picture.
+    """
+    directions = rotations(torch.arange(12) / 24)[:, 0]
+    cycles = torch.tensor([1.0, 1.5, 2.2]).repeat(4)
+    phases = torch.pi * cycles[:, None] * (directions @ coordinates(size).view(-1, 2).T)
+    waves = torch.stack([phases.cos(), phases.sin()])[..., None] * directions[:, None]
+    return (waves / cycles[:, None, None] * cycles.pow(-2).sum().rsqrt()).view(24, -1)
+
+
+def ripples(count: int, size: int, amount: float) -> Tensor:
+    """[count, size x size, 2]: random displacements whose root mean square is `amount`."""
+    waves = _waves(size)
+    return (amount * torch.randn(count, len(waves)) @ waves).view(count, -1, 2)
+
+
 def sample(planes: Tensor, points: Tensor) -> Tensor:
     # Bicubic, because bilinear sampling would make training pictures softer than real ones.
     return functional.grid_sample(planes, points, "bicubic", "border", align_corners=False)
 
 
 def warp(planes: Tensor, matrices: Tensor, offsets: Tensor) -> Tensor:
-    """Each output pixel p shows the input at p @ matrix + offset."""
+    """Each output pixel p shows the input at p @ matrix + offset.
+
+    Offsets are [B, 1, 2], or one for each pixel.
+    """
     size = planes.shape[-1]
-    points = coordinates(size).view(-1, 2) @ matrices + offsets[:, None]
+    points = coordinates(size).view(-1, 2) @ matrices + offsets
     return sample(planes, points.view(-1, size, size, 2))
 
 
@@ -55,9 +79,16 @@ def blurred(planes: Tensor) -> Tensor:
 
 
 def move(planes: Tensor, turns: Tensor, augmentation: Augmentation) -> Tensor:
-    """Turn each picture as given, and shift and strain it at random."""
-    matrices = rotations(turns) @ strains(len(planes), augmentation.strain)
-    return warp(planes, matrices, 2 * augmentation.shift * spread(len(planes), 2))
+    """Turn each picture as given, and shift and deform it at random."""
+    count, size = len(planes), planes.shape[-1]
+    offsets = 2 * augmentation.shift * spread(count, 1, 2)
+    if augmentation.ripple:
+        offsets = offsets + ripples(count, size, 2 * augmentation.ripple)
+    planes = warp(planes, rotations(turns) @ strains(count, augmentation.strain), offsets)
+    if augmentation.stroke:
+        slope = torch.hypot(*torch.gradient(planes, dim=(2, 3)))
+        planes = planes + augmentation.stroke * spread(count, 1, 1, 1) * slope
+    return planes
 
 
 def photograph(planes: Tensor, augmentation: Augmentation) -> Tensor:

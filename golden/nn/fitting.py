@@ -24,8 +24,8 @@ Progress = Callable[[str], None]
 WARM_UP = 0.05
 GABOR_SHARE = 0.5
 GABOR_INTERVAL = 6
-"""The filter's gradient doubles the cost of a step, and its three numbers settle early. So it learns
-only in this share of the run, and only every few steps."""
+"""The filter's gradient doubles the cost of a step, and its three numbers settle early. So it
+learns only in this share of the run, and only every few steps."""
 INTEGER_SHARE = 0.08
 """Steps in integers for each step in floating point."""
 INTEGER_RATE = 0.03

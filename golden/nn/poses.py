@@ -36,7 +36,7 @@ def _centred(planes: Tensor) -> Tensor:
     edges = (edges - 0.05 * edges.amax((1, 2), keepdim=True)).clamp(min=0)
     edges = edges * (points.norm(dim=-1) < 1) + 1e-9
     centres = edges.flatten(1) @ points.view(-1, 2) / edges.sum((1, 2))[:, None]
-    return warp(planes, torch.eye(2), centres)
+    return warp(planes, torch.eye(2), centres[:, None])
 
 
 def _harmonics(planes: Tensor, turns: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import typer
 
 from rin_hw.cli.console import print_json, print_table, progress
 from rin_hw.cli.options import JsonOption
+from rin_hw.cli.results import require_writable
 from rin_hw.golden.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def train(
         Path, typer.Argument(help="A folder with one sub-folder a class, or another data set.")
     ],
     out: Annotated[Path, _option("The model file to write.", "FILE")],
-    preset: Annotated[str | None, _option("A recipe: mnist, baseline or paper.", "NAME")] = None,
+    preset: Annotated[str | None, _option("mnist, mnist-best, baseline or paper.", "NAME")] = None,
     config: Annotated[Path | None, _option("A recipe of your own, in TOML.", "FILE")] = None,
     size: Annotated[int | None, _option("Width of the network's input, up to 64.", "PX")] = None,
     orientations: Annotated[int | None, _option("Orientations in a full turn.", "N")] = None,
@@ -51,6 +52,7 @@ def train(
     """Train, quantise and write a model. After an interruption, the same command resumes."""
     from rin_hw.golden.data import load_training_set, parse_crop
     from rin_hw.golden.model_file import save_model
+    from rin_hw.golden.presets import scaled_to
 
     started = time.perf_counter()
     recipe = _recipe(
@@ -65,8 +67,7 @@ def train(
         clockwise=clockwise or None,
         reject_below=reject_below,
     )
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"cannot write {out}: --out must name a file in a folder that exists")
+    require_writable(out)
     if out.exists() and any(
         each and each.exists() and out.samefile(each) for each in (data, config)
     ):
@@ -76,6 +77,8 @@ def train(
     from rin_hw.golden.nn import training
 
     pictures = load_training_set(data, recipe.size, grey=grey, crop=window, locate=locate)
+    if preset is None and config is None:
+        recipe = scaled_to(recipe, len(pictures.labels))
     if board is not None:
         from rin_hw.flow.planner import require_fit
 

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from rin_hw.golden.nn.augmentation import as_planes, move, strains
+from rin_hw.golden.nn.augmentation import as_planes, move, ripples, strains
 from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.presets import PRESETS, default_network
 from rin_hw.golden.recipe import Augmentation, Recipe
@@ -44,6 +44,14 @@ def test_no_preset_rotates_a_training_picture():
     matrices = strains(1000, 0.3)
     assert torch.equal(matrices, matrices.mT)
     assert (torch.linalg.eigvalsh(matrices) > 0).all()
+
+
+def test_ripples_have_no_curl():
+    torch.manual_seed(0)
+    field = ripples(200, 64, 0.05).view(200, 64, 64, 2)
+    down, across = (slope[:, 1:-1, 1:-1] for slope in torch.gradient(field, dim=(1, 2)))
+    assert (down[..., 0] - across[..., 1]).std() < 0.01 * down[..., 0].std()
+    assert 0.045 < field.square().sum(-1).mean().sqrt() < 0.055
 
 
 def test_turns_are_counter_clockwise():

@@ -105,7 +105,7 @@ def test_a_board_that_is_too_small_stops_the_run_before_it_starts(train, drawn, 
         ("--symmetry nut=six", "nut=six"),
         ("--symmetry nut=6", "no such class"),
         ("--crop 1,2", "X,Y"),
-        ("--out no/such/folder/a.safetensors", "folder that exists"),
+        ("--out no/such/folder/a.safetensors", "there is no folder"),
     ],
 )
 def test_bad_input_leaves_an_earlier_model_alone(train, drawn, out, options, cause):
