@@ -1,11 +1,12 @@
 """Time `predict` and `eval` through the command line and Python, with their peak memory.
 
-    python benchmarks/pictures.py
+    python benchmarks/pictures.py [--quick]
 
 Inputs are made from examples/digits.npz in a temporary folder. A job under two seconds is
 run three times, and the best is given.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -53,6 +54,9 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true", help="leave out the 100,000 digits")
+    quick = parser.parse_args().quick
     digit = str(EXAMPLES / "digit.png")
     jobs = {
         "`predict`, one digit": [*COMMAND, "predict", digit],
@@ -70,6 +74,8 @@ def main() -> None:
             pool.submit(make_inputs, Path(name)).result()
         print("| Job | Seconds | Peak MiB |\n|---|---|---|")
         for job, command in jobs.items():
+            if quick and "100000.npz" in command:
+                continue
             runs = [measure(command, Path(name))]
             runs += [measure(command, Path(name)) for _ in range(2) if runs[0][0] < 2]
             seconds, memory = min(runs)

@@ -11,7 +11,7 @@ import numpy as np
 from rin_hw.golden.data import Batch, Inputs, read_batches
 from rin_hw.golden.decision import decide
 from rin_hw.golden.model import FULL_TURN, NO_POSE, Model
-from rin_hw.golden.model_file import load_model
+from rin_hw.golden.model_file import as_model
 from rin_hw.golden.reference import score_tables
 
 
@@ -85,7 +85,7 @@ def predict_each(
     limit: int | None = None,
 ) -> Iterator[Prediction]:
     """Like `predict`, but holds only one batch in memory at a time."""
-    loaded = model if isinstance(model, Model) else load_model(model)
+    loaded = as_model(model)
     batches = read_batches(loaded, inputs, limit=limit)
     return (each for batch in batches for each in predict_batch(loaded, batch, scores=scores))
 

@@ -2,12 +2,10 @@
 
 import gzip
 import io
-import os
 import struct
 import tracemalloc
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -216,9 +214,7 @@ def test_pictures_are_streamed(tmp_path, digit_model):
     assert sum(counts) == 40_000
 
 
-def test_the_sample_is_the_start_of_the_real_test_set(digit_model, sample_digits):
-    if "RIN_HW_DATA" not in os.environ:
-        pytest.skip("set RIN_HW_DATA to the folder that holds mnist/")
-    (batch,) = read_batches(digit_model, Path(os.environ["RIN_HW_DATA"], "mnist"), limit=200)
+def test_the_sample_is_the_start_of_the_real_test_set(digit_model, sample_digits, data_sets):
+    (batch,) = read_batches(digit_model, data_sets / "mnist", limit=200)
     assert np.array_equal(batch.pixels[..., 0], sample_digits[0])
     assert np.array_equal(batch.labels, sample_digits[1])

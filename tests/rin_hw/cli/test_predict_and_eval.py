@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,31 +14,24 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 DIGIT, DIGITS = EXAMPLES / "digit.png", EXAMPLES / "digits.npz"
 
 
-def run(*arguments, status=0):
-    command = [sys.executable, "-m", "rin_hw", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-def test_predict_prints_one_json_object_in_input_order():
-    results = json.loads(run("predict", DIGIT, DIGITS, "--json", "--scores").stdout)["results"]
+def test_predict_prints_one_json_object_in_input_order(command):
+    results = json.loads(command("predict", DIGIT, DIGITS, "--json", "--scores").stdout)["results"]
     assert results == [each.as_json() for each in predict("mnist", [DIGIT, DIGITS], scores=True)]
     assert [each["source"] for each in results[:2]] == [str(DIGIT), f"{DIGITS}[0]"]
     assert np.max(results[0]["scores"], 0).argmax() == results[0]["class_index"] == 4
 
 
-def test_a_late_failure_leaves_no_half_object(tmp_path):
+def test_a_late_failure_leaves_no_half_object(command, tmp_path):
     (tmp_path / "bad.png").write_text("no picture")
-    done = run("predict", *[DIGITS] * 4, tmp_path / "bad.png", "--json", status=2)
+    done = command("predict", *[DIGITS] * 4, tmp_path / "bad.png", "--json", status=2)
     assert done.stdout == ""
     assert done.stderr.count("\n") == 1
     assert "bad.png" in done.stderr
 
 
-def test_names_cannot_steer_the_terminal(tmp_path):
+def test_names_cannot_steer_the_terminal(command, tmp_path):
     shutil.copy(DIGIT, tmp_path / "a\x1b[2J\n.png")
-    assert r"a\x1b[2J\n.png: 4 at " in run("predict", tmp_path).stdout
+    assert r"a\x1b[2J\n.png: 4 at " in command("predict", tmp_path).stdout
 
 
 def test_a_summary_is_read_after_the_answers(capsys):
@@ -55,29 +46,27 @@ def test_a_summary_is_read_after_the_answers(capsys):
     assert (printed["images"], len(printed["results"])) == (1, 1)
 
 
-def test_predict_loads_nothing_heavy():
-    command = [sys.executable, "-m", "rin_hw", "predict", str(DIGIT)]
-    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    log = subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
+def test_predict_loads_nothing_heavy(command):
+    log = command("predict", DIGIT, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in log.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"torch", "scipy", "matplotlib", "amaranth", "jinja2"}
 
 
-def test_eval_prints_its_figures():
-    figures = json.loads(run("eval", DIGITS, "--rotate", "--seed", 3, "--json").stdout)
+def test_eval_prints_its_figures(command):
+    figures = json.loads(command("eval", DIGITS, "--rotate", "--seed", 3, "--json").stdout)
     assert figures["images"] == 200
     assert figures["error_percent"] < 5
     assert figures["angle_median_deg"] < min(12, figures["angle_p95_deg"])
-    text = run("eval", DIGITS, "--rotate", "--seed", 3).stdout
+    text = command("eval", DIGITS, "--rotate", "--seed", 3).stdout
     assert f"{figures['error_percent']:.2f}%" in text
     assert f"{figures['parameters']:,}" in text
 
 
-def test_plot_and_report_are_written_beside_the_json(tmp_path):
+def test_plot_and_report_are_written_beside_the_json(command, tmp_path):
     plot, report = tmp_path / "plot.png", tmp_path / "report.html"
-    assert json.loads(run("predict", DIGIT, "--plot", plot, "--json").stdout)["results"]
-    assert json.loads(run("eval", DIGITS, "--report", report, "--json").stdout)["images"] == 200
+    assert json.loads(command("predict", DIGIT, "--plot", plot, "--json").stdout)["results"]
+    assert json.loads(command("eval", DIGITS, "--report", report, "--json").stdout)["images"] == 200
     with Image.open(plot) as image:
         assert image.width > 1000
     assert "Confusion matrix" in report.read_text(encoding="utf-8")
@@ -92,7 +81,7 @@ def test_plot_and_report_are_written_beside_the_json(tmp_path):
         (("predict", DIGIT, "--plot", "a.doc"), "must end in"),
     ],
 )
-def test_bad_usage_exits_2(arguments, cause, tmp_path, monkeypatch):
+def test_bad_usage_exits_2(command, arguments, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert cause in run(*arguments, status=2).stderr
+    assert cause in command(*arguments, status=2).stderr
     assert not list(tmp_path.iterdir())
