@@ -39,6 +39,9 @@ class Board:
     programmers: tuple[tuple[str, ...], ...] = ()
     """Commands that load a bitstream, whose path is added at the end. The first found is used."""
 
+    boots_from_flash: bool = False
+    """Whether the programmers write the whole file, weights and all, to `spi_flash_1x`."""
+
     def __post_init__(self) -> None:
         if self.platform.device not in self.family.capacities:
             raise ValueError(

@@ -58,9 +58,10 @@ class Ecp5(Family):
         "requantisers": 70,
         "gabor_adders": 20,
         "layers": 30,
+        "flash_loader": 250,
         "read_mux_bits": 0.7,
     }
-    clocks_mhz = (100, 87.5, 75, 62.5, 50)
+    clocks_mhz = (87.5, 75, 62.5, 50)
     synthesis = "synth_ecp5"
     pack_tool = "ecppack"
     bitstream_suffix = ".bit"
@@ -100,7 +101,7 @@ class Ecp5(Family):
         return [
             _NEXTPNR_PREFIXES[prefix] + size.replace("F", "k"),
             *("--package", package, "--speed", platform.speed),
-            *("--lpf", "top.lpf", "--textcfg"),
+            *("--placer", "static", "--lpf", "top.lpf", "--textcfg"),
         ]
 
     def pack_arguments(self, routed: str, bitstream: str) -> list[str]:

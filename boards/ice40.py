@@ -52,6 +52,7 @@ class Ice40(Family):
         "requantisers": 70,
         "gabor_adders": 20,
         "layers": 30,
+        "flash_loader": 250,
         "read_mux_bits": 0.7,
     }
     clocks_mhz = (48, 45, 42, 36, 30, 24)

@@ -12,4 +12,5 @@ ICEBREAKER = Board(
     bauds=ftdi_bauds(12_000_000),
     leds=(Led("led_g"), Led("led_r")),
     programmers=(("openFPGALoader", "-b", "ice40_generic"), ("iceprog",)),
+    boots_from_flash=True,
 )

@@ -13,4 +13,5 @@ ICESUGAR = Board(
     bauds=(115_200,),
     leds=(Led("led_g"), Led("led_r")),
     programmers=(("icesprog",),),
+    boots_from_flash=True,
 )

@@ -2,11 +2,12 @@
 
 import hashlib
 import os
-import tempfile
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 
 def cache_root() -> Path:
@@ -16,18 +17,18 @@ def cache_root() -> Path:
 def cached_folder(kind: str, inputs: object, fill: Callable[[Path], object]) -> Path:
     """The folder that `fill` makes for `inputs`, whose `repr` must tell different inputs apart.
 
-    An entry appears in one rename, so a killed or concurrent run never sees half of one.
+    An entry appears in one rename, so a killed run never leaves half of one. A failed run's logs
+    stay in a `.partial` folder until the next try.
     """
     entry = cache_root() / kind / hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
-    if not entry.is_dir():
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=entry.parent, prefix="partial-") as scratch:
-            partial = Path(scratch, "entry")
+    if entry.is_dir():
+        return entry
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(entry.with_suffix(".lock")):
+        if not entry.is_dir():
+            partial = entry.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             fill(partial)
-            try:
-                partial.rename(entry)
-            except OSError:
-                if not entry.is_dir():
-                    raise
+            partial.rename(entry)
     return entry

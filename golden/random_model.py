@@ -1,9 +1,11 @@
 """Untrained models with lively activations, to test and size hardware for any network."""
 
+import random
+
 import numpy as np
 
 from rin_hw.golden import arithmetic, reference
-from rin_hw.golden.description import Network
+from rin_hw.golden.description import Conv, Gabor, Network
 from rin_hw.golden.model import (
     GABOR_PEAK,
     GaborTaps,
@@ -57,4 +59,33 @@ def random_model(network: Network, seed: int = 0, readout: Readout | None = None
         readout=readout or Readout(classes=names, reject_below=arithmetic.SCORE_UNIT),
         preprocessing=Preprocessing(),
         training={},
+    )
+
+
+def random_network(seed: int) -> Network:
+    """A small valid network with awkward shapes: odd and even, padded, strided, in colour."""
+    rng = random.Random(seed)
+    size, stride = rng.randint(8, 15), rng.choice([1, 2, 2, 3])
+    side = rng.randint(2, min(7, -(-size // stride)))
+    gabor = Gabor(
+        mothers=rng.choice([1, 1, 2, 3]), kernel=rng.choice([3, 5, 7]), stride=stride, side=side
+    )
+    backbone = []
+    for _ in range(rng.randint(1, 3)):
+        kernel = rng.randint(1, min(4, side + 1))
+        padding = rng.randint(int(kernel > side), kernel // 2)
+        conv = Conv(
+            channels=rng.randint(1, 7), kernel=kernel, stride=rng.randint(1, 3), padding=padding
+        )
+        side = (side + 2 * padding - kernel) // conv.stride + 1
+        backbone.append(conv)
+    return Network(
+        size=size,
+        colours=rng.choice([1, 1, 3]),
+        orientations=rng.choice([3, 4, 5, 6, 8, 12]),
+        classes=rng.choice([1, 2, 3, 7, 20]),
+        gabor=gabor,
+        backbone=tuple(backbone),
+        predictor=tuple(rng.randint(2, 9) for _ in range(rng.randint(1, 3))),
+        weight_bits=rng.choice([2, 4, 6, 6, 8]),
     )

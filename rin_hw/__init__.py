@@ -1,6 +1,7 @@
 """Rotation Invariant Networks on FPGAs. Each name loads on first use, and none needs PyTorch."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from rin_hw.golden.model_file import load_model
     from rin_hw.golden.prediction import Prediction, predict
     from rin_hw.host.device import Device
+
+# In a checkout, golden/, boards/ and sim/ lie beside this folder; once installed, inside it.
+if not Path(__file__).with_name("golden").is_dir():
+    __path__.append(str(Path(__file__).parent.parent))
 
 _HOMES = {
     "api": ("build_bitstream", "make_core", "plan"),

@@ -53,4 +53,4 @@ def make_core(
 ) -> Core:
     """The network as an Amaranth component: portable, or folded for a board and its family."""
     wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=multipliers_per_lane)
-    return Core(planner.choose_design(as_model(model), board, wish))
+    return Core(planner.choose_design(as_model(model), board, wish, self_contained=True))

@@ -1,6 +1,6 @@
 """Says where the hardware first departs from the golden model."""
 
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
@@ -9,13 +9,17 @@ from rin_hw.golden.decision import decide
 from rin_hw.golden.model import Model
 
 
-class Spread(NamedTuple):
+class Spread(Protocol):
     """How the hardware shares out its work, which fixes the order of values on the probe port."""
 
-    lanes: int
-    multipliers_per_lane: int
-    samplers: int
-    requantisers: int
+    @property
+    def lanes(self) -> int: ...
+    @property
+    def multipliers_per_lane(self) -> int: ...
+    @property
+    def samplers(self) -> int: ...
+    @property
+    def requantisers(self) -> int: ...
 
 
 def _contrast(where: str, got: object, expected: object) -> str:
@@ -49,7 +53,8 @@ def output_difference(
 
 def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str, np.ndarray]:
     """Sort one picture's probe values into the stages and axes of `reference.stages`."""
-    network, (lanes, width, samplers, requantisers) = model.network, spread
+    network, lanes, width = model.network, spread.lanes, spread.multipliers_per_lane
+    samplers, requantisers = spread.samplers, spread.requantisers
     orientations, passes = network.orientations, network.orientations // lanes
 
     def values(first: int, units: int) -> np.ndarray:

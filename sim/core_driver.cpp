@@ -1,6 +1,6 @@
-// Streams pictures from standard input through rin_network, with no stalls.
+// Streams a boot image and then pictures from standard input through rin_network, with no stalls.
 //
-//   simulator PICTURE_BYTES PATIENCE [PROBE_FILE [WAVE_FILE]]
+//   simulator BOOT_BYTES PICTURE_BYTES PATIENCE [PROBE_FILE [WAVE_FILE]]
 //
 // For each picture it writes the scores as int16, then six uint64: the result, the cycle in which
 // that was offered, and how many cycles each of the four stages has been busy so far.
@@ -19,14 +19,14 @@ static int fail(const char* cause) {
 }
 
 int main(int argc, char** argv) {
-    const uint64_t picture_bytes = atoll(argv[1]), patience = atoll(argv[2]);
-    FILE* probes = argc > 3 ? fopen(argv[3], "wb") : nullptr;
+    const uint64_t picture_bytes = atoll(argv[2]), patience = atoll(argv[3]);
+    FILE* probes = argc > 4 ? fopen(argv[4], "wb") : nullptr;
     Verilated::traceEverOn(VM_TRACE);
     Vtop core;
 #if VM_TRACE
     VerilatedVcdC waves;
     core.trace(&waves, 99);
-    waves.open(argv[4]);
+    waves.open(argv[5]);
     uint64_t time = 0;
 #endif
     auto set_clock = [&](bool level) {
@@ -41,6 +41,13 @@ int main(int argc, char** argv) {
     set_clock(1);
     core.rst = 0;
     core.results___05Fready = 1;
+    for (long left = atol(argv[1]); left > 0; left--) {
+        core.boot___05Fvalid = 1;
+        core.boot___05Fpayload = getchar();
+        set_clock(0);
+        set_clock(1);
+    }
+    core.boot___05Fvalid = 0;
 
     uint64_t record[6] = {}, sent = 0, answered = 0;
     int pixel = getchar();

@@ -18,9 +18,12 @@ STAGES = ("input", "front_end", "multipliers", "decision")
 class CoreSimulator:
     """Each run starts a process of its own, so several may go on at once."""
 
-    def __init__(self, network: Network, verilog: str, top: str) -> None:
+    def __init__(
+        self, network: Network, verilog: str, top: str, boot_image: bytes, *, effort: int = 2
+    ) -> None:
+        self._boot_image = boot_image
         self._network, self._source = network, (verilog, top)
-        self._program = compile_driver("core_driver", verilog, top)
+        self._program = compile_driver("core_driver", verilog, top, effort=effort)
         self._record = np.dtype(
             [
                 ("scores", "<i2", (network.classes, network.orientations)),
@@ -52,8 +55,11 @@ class CoreSimulator:
         network = self._network
         # Even a single multiplier takes far less than this for a picture.
         patience = 8 * (network.front_products + network.layer_products) + 100_000
-        command = [program, str(network.picture_bytes), str(patience), *files]
-        done = subprocess.run(command, input=pictures.tobytes(), capture_output=True)
+        sizes = len(self._boot_image), network.picture_bytes, patience
+        command = [program, *map(str, sizes), *files]
+        done = subprocess.run(
+            command, input=self._boot_image + pictures.tobytes(), capture_output=True
+        )
         if done.returncode or len(done.stdout) != len(pictures) * self._record.itemsize:
             cause = (
                 done.stderr.decode(errors="replace") or "the core gave the wrong number of scores"

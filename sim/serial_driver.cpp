@@ -1,7 +1,8 @@
-// The far end of rin_serial's two wires, in lockstep with standard input and output.
+// The far end of rin_serial's two wires, in lockstep with standard input and output, and its flash.
 //
-//   simulator CYCLES_PER_BIT RESET_CYCLES
+//   simulator CYCLES_PER_BIT RESET_CYCLES FLASH_BYTES
 //
+// The flash's contents come first.
 // A command is two uint32, the number of bytes to queue and of cycles to run, then those bytes.
 // Its answer is a uint32 count of the bytes received meanwhile, the LEDs as another, then the bytes.
 #include <cstdint>
@@ -12,14 +13,38 @@
 
 #include "Vtop.h"
 
+// An SPI flash as the FPGA's configuration leaves it: powered down, and deaf to all but 0xAB.
+struct Flash {
+    std::vector<uint8_t> contents;
+    uint32_t request = 0, bits = 0;
+    bool awake = false, clock = false, cipo = true;
+
+    void step(bool select, bool new_clock, bool copi) {
+        if (!select) {
+            awake |= bits == 8 && request == 0xAB;
+            request = bits = 0;
+        } else if (new_clock && !clock) {
+            if (bits++ < 32) request = request << 1 | copi;
+        } else if (clock && !new_clock && awake && bits >= 32 && request >> 24 == 0x03) {
+            const uint32_t address = (request & 0xFFFFFF) + bits / 8 - 4;
+            cipo = address >= contents.size() || contents[address] >> (7 - bits % 8) & 1;
+        }
+        clock = new_clock;
+    }
+};
+
 int main(int, char** argv) {
     const double bit_cycles = atof(argv[1]);
     Vtop board;
+    Flash flash;
+    for (long left = atol(argv[3]); left > 0; left--) flash.contents.push_back(getchar());
     auto tick = [&] {
         board.clk = 0;
         board.eval();
         board.clk = 1;
         board.eval();
+        flash.step(board.flash___05Fselect, board.flash___05Fclock, board.flash___05Fcopi);
+        board.flash___05Fcipo = flash.cipo;
     };
     board.rx = board.rst = 1;
     tick();

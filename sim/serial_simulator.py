@@ -13,11 +13,15 @@ _BYTES_PER_STEP = 16
 class SerialSimulator:
     """Has the part of pyserial's interface that the host driver uses. Time passes in `read`."""
 
-    def __init__(self, program: Path, clock_hz: float, baud: float, reset_cycles: int = 0) -> None:
+    def __init__(
+        self, program: Path, clock_hz: float, baud: float, reset_cycles: int, flash: bytes
+    ) -> None:
         self._clock_hz, self._cycles_per_byte = clock_hz, BITS_PER_BYTE * clock_hz / baud
-        command = [str(program), str(clock_hz / baud), str(reset_cycles)]
+        command = [str(program), str(clock_hz / baud), str(reset_cycles), str(len(flash))]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+        assert self._process.stdin
+        self._process.stdin.write(flash)
         self._unsent, self._received = b"", b""
         self._line_free = 0.0
         self.baudrate = baud

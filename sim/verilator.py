@@ -99,8 +99,8 @@ def compile_driver(
     }
     command = ["verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", *FLAGS, "--no-timing"]
     command += ["--top-module", top, "--prefix", "Vtop", "--Mdir", ".", "-o", "simulator"]
-    command += ["--x-assign", "fast", "--x-initial", "fast", "--output-split", "0"]
-    command += ["-MAKEFLAGS", f"OPT_FAST=-O{effort} OPT_GLOBAL=-O0", *sources]
+    command += ["--x-assign", "fast", "--x-initial", "fast"]
+    command += ["-MAKEFLAGS", f"OPT_FAST=-O{effort} OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=1", *sources]
     if waves:
         command.append("--trace-vcd")
 

@@ -11,7 +11,7 @@ from rin_hw.cli.console import printable, progress
 from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.progress import LOGGER
 
-_EXTRAS = {"torch": "train", "cocotb": "sim", "cocotb_tools": "sim"}
+_EXTRAS = {"torch": "train", "onnx": "train", "cocotb": "sim", "cocotb_tools": "sim"}
 
 app = typer.Typer(
     help="From upright example pictures to an FPGA that names an object and reads its angle.",

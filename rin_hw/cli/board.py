@@ -76,4 +76,4 @@ def emulate(
         url = "socket://{}:{}".format(*server.getsockname())
         print_json({"port": url}) if as_json else print(url, flush=True)
         progress(f"Emulating {plan.board.name}. Give `rin-hw run` --port {url}. Ctrl-C stops it.")
-        emulator.serve(server, program, link)
+        emulator.serve(server, emulator.power_up(program, plan.design, link))

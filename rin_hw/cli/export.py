@@ -15,14 +15,18 @@ from rin_hw.cli.options import (
     OptionalBoardOption,
     WidthOption,
 )
+from rin_hw.golden.errors import InputError
 
 
 class Format(StrEnum):
     VERILOG = "verilog"
+    ONNX = "onnx"
 
 
 def export(
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder, or the .v file itself.")],
+    out: Annotated[
+        Path, typer.Option(metavar="PATH", help="A folder, or the .v or .onnx file itself.")
+    ],
     file_format: Annotated[Format, typer.Option("--format")] = Format.VERILOG,
     model: ModelOption = "mnist",
     board: OptionalBoardOption = None,
@@ -31,14 +35,19 @@ def export(
     width: WidthOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the core alone, with AXI4-Stream ports, a port description and test vectors."""
-    from rin_hw.flow.export import export_verilog
+    """Write the core alone with AXI4-Stream ports, or the network for other runtimes."""
+    from rin_hw.flow.export import export_onnx, export_verilog
     from rin_hw.flow.planner import choose_design
     from rin_hw.flow.targets import Wish
     from rin_hw.golden.model_file import load_model
 
-    wish = Wish(mode=mode, lanes=lanes, multipliers_per_lane=width)
-    written = export_verilog(choose_design(load_model(model), board, wish), out)
+    loaded, wish = load_model(model), Wish(mode=mode, lanes=lanes, multipliers_per_lane=width)
+    if file_format == Format.VERILOG:
+        written = export_verilog(choose_design(loaded, board, wish, self_contained=True), out)
+    elif board or wish != Wish():
+        raise InputError("an ONNX model has no board or folding; leave those options out")
+    else:
+        written = export_onnx(loaded, out)
     if as_json:
         print_json({"files": list(map(str, written))})
     else:

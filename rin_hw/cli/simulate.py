@@ -69,7 +69,9 @@ def simulate(
         )
         simulation = Simulation(loaded, plan.design, plan)
     else:
-        simulation = Simulation(loaded, planner.choose_design(loaded, board, wish))
+        simulation = Simulation(
+            loaded, planner.choose_design(loaded, board, wish, self_contained=False)
+        )
     if waves:
         simulation.write_waves(first.pixels[0], waves)
 

@@ -12,6 +12,7 @@ from rin_hw.flow.implement import Netlist, Routed, pack, place_and_route, synthe
 from rin_hw.flow.planner import Plan, best_plan
 from rin_hw.flow.targets import Wish, choose_baud
 from rin_hw.flow.verilog import serial_verilog
+from rin_hw.gateware.flash_loader import flash_contents
 from rin_hw.gateware.link.settings import LinkSettings, pictures_per_second
 from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.files import write_atomically
@@ -46,7 +47,8 @@ def close_timing(plan: Plan, baud: int | None) -> tuple[LinkSettings, Netlist, R
         mhz = link.clock_hz / 1e6
         if reached and reached < _WITHIN_A_SEED * mhz and link is not choices[-1]:
             continue
-        netlist = synthesise(plan.board, serial_verilog(plan.design, link), link.clock_hz)
+        verilog = serial_verilog(plan.design, link)
+        netlist = synthesise(plan.board, verilog, link.clock_hz, flash=plan.design.weights_in_flash)
         tries = [place_and_route(plan.board, netlist, SEEDS[0])]
         if _WITHIN_A_SEED * mhz <= tries[0].fmax_mhz < mhz:
             report(f"Missed {mhz:g} MHz with {tries[0].fmax_mhz:.1f} MHz; trying other seeds")
@@ -82,7 +84,7 @@ def build(model: Model, board: Board, wish: Wish, baud: int | None, out: Path) -
         report("Planning")
         plan = best_plan(model, board, wish)
         link, netlist, routed = close_timing(plan, baud)
-        bitstream = pack(board, routed)
+        bitstream = flash_contents(pack(board, routed), plan.design.boot_image())
     except JobError:
         # An old bitstream must not pass for this build's. It is set aside, not lost.
         for path in earlier:

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from rin_hw.flow.planner import Plan
 from rin_hw.flow.verilog import cell_models, serial_verilog
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.flash_loader import boot_cycles, flash_contents
 from rin_hw.gateware.link.settings import LinkSettings
+from rin_hw.gateware.top import reset_cycles
 from rin_hw.gateware.wrappers import SERIAL_MODULE
 from rin_hw.sim.serial_simulator import SerialSimulator
 from rin_hw.sim.verilator import compile_driver
@@ -20,14 +23,21 @@ def compile_board(plan: Plan, link: LinkSettings) -> Path:
     return compile_driver("serial_driver", verilog, SERIAL_MODULE)
 
 
+def power_up(program: Path, design: Design, link: LinkSettings) -> SerialSimulator:
+    """A simulated board, once it is out of reset and has its weights."""
+    image = design.boot_image()
+    cycles = 2 * reset_cycles(link.clock_hz) + boot_cycles(image)
+    return SerialSimulator(program, link.clock_hz, link.baud, cycles, flash_contents(b"", image))
+
+
 def listen(tcp_port: int) -> socket.socket:
     """On the loopback address alone, since the protocol has no authentication."""
     return socket.create_server(("127.0.0.1", tcp_port))
 
 
-def serve(server: socket.socket, program: Path, link: LinkSettings) -> None:
+def serve(server: socket.socket, board: SerialSimulator) -> None:
     """One client after another, for ever. The board keeps its state between them."""
-    with closing(SerialSimulator(program, link.clock_hz, link.baud)) as board:
+    with closing(board):
         while True:
             client, _ = server.accept()
             with client, suppress(ConnectionError):

@@ -1,4 +1,4 @@
-"""The core alone, for a user's own design: Verilog, its port description and test vectors."""
+"""Files for use elsewhere: the core's Verilog with its ports and test vectors, or ONNX."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from rin_hw.gateware.design import Design
 from rin_hw.golden.decision import decide
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.files import write_atomically
+from rin_hw.golden.model import Model
 from rin_hw.golden.random_model import random_pictures
 from rin_hw.golden.reference import score_tables
 
@@ -22,11 +23,26 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
+def _main_file(out: Path, default_name: str) -> Path:
+    """`out` is the file itself if it has the right suffix, and otherwise a folder for it."""
+    suffix = Path(default_name).suffix
+    path = out if out.suffix == suffix else out / default_name
+    if path.is_dir() or (path.parent.exists() and not path.parent.is_dir()):
+        raise InputError(f"cannot write {path}; --out must be a folder or a {suffix} file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def export_onnx(model: Model, out: Path) -> list[Path]:
+    from rin_hw.golden.onnx_export import to_onnx  # needs the extra `train`
+
+    path = _main_file(out, "rin.onnx")
+    write_atomically(path, to_onnx(model).SerializeToString())
+    return [path]
+
+
 def export_verilog(design: Design, out: Path) -> list[Path]:
-    """`out` is the Verilog file if it ends in .v, and otherwise a folder for it."""
-    verilog = out if out.suffix == ".v" else out / "rin_core.v"
-    if verilog.is_dir() or (verilog.parent.exists() and not verilog.parent.is_dir()):
-        raise InputError(f"cannot write {verilog}; --out must be a folder or a .v file")
+    verilog = _main_file(out, "rin_core.v")
     model, network = design.model, design.model.network
     pictures = random_pictures(network, _VECTORS)
     results = decide(model.readout, score_tables(model, pictures)).view("<u8")
@@ -42,7 +58,6 @@ def export_verilog(design: Design, out: Path) -> list[Path]:
         verilog.with_name("rin_core_pixels.hex"): pictures.tobytes().hex("\n") + "\n",
         verilog.with_name("rin_core_results.hex"): "".join(f"{word:016x}\n" for word in results),
     }
-    verilog.parent.mkdir(parents=True, exist_ok=True)
     for path, text in texts.items():
         write_atomically(path, text.encode())
     return list(texts)

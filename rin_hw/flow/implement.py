@@ -28,9 +28,9 @@ class Routed(NamedTuple):
     used: Resources
 
 
-def synthesise(board: Board, verilog: str, clock_hz: float) -> Netlist:
+def synthesise(board: Board, verilog: str, clock_hz: float, *, flash: bool) -> Netlist:
     family = board.family
-    plan = board.platform().prepare(Top(board, clock_hz), name="top", emit_src=False)
+    plan = board.platform().prepare(Top(board, clock_hz, flash=flash), name="top", emit_src=False)
     sources = {
         name: text for name, text in plan.files.items() if name in ("top.il", "top.pcf", "top.lpf")
     }

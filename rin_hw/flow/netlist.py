@@ -38,7 +38,7 @@ def require_cell_models(board: Board | None) -> Board:
     return board
 
 
-def netlist_verilog(board: Board, netlist: Netlist) -> str:
+def netlist_verilog(board: Board, netlist: Netlist, *, flash: bool) -> str:
     def fill(folder: Path) -> None:
         copy = Path(shutil.copy(netlist.folder / "top.json", folder))
         run_yosys(_SCRIPT, folder)
@@ -48,11 +48,22 @@ def netlist_verilog(board: Board, netlist: Netlist) -> str:
         cached_folder("netlist-verilog", [_SCRIPT, netlist.folder.name], fill) / "netlist.v"
     ).read_text()
     stand_ins = files("rin_hw.sim").joinpath(f"{board.family.name}_stand_ins.v").read_text()
-    clock_pin = f"{board.platform.default_clk}_0__io"
+    pins = {
+        f"{board.platform.default_clk}_0": "clock_pin",
+        "uart_0__rx": "rx_pin",
+        "uart_0__tx": "tx",
+    }
+    if flash:
+        wires = {"cs": "deselect", "clk": "flash__clock", "copi": "flash__copi", "cipo": "cipo_pin"}
+        pins |= {f"spi_flash_1x_0__{pin}": wire for pin, wire in wires.items()}
     harness = f"""
-module {NETLIST_MODULE}(input clk, rst, rx, output tx, collision, output [1:0] leds);
-    wire clock_pin = clk, rx_pin = rx;
-    top chip(.{clock_pin}(clock_pin), .uart_0__rx__io(rx_pin), .uart_0__tx__io(tx));
+module {NETLIST_MODULE}(
+    input clk, rst, rx, flash__cipo,
+    output tx, flash__select, flash__clock, flash__copi, collision, output [1:0] leds
+);
+    wire clock_pin = clk, rx_pin = rx, cipo_pin = flash__cipo, deselect;
+    top chip({", ".join(f".{pin}__io({wire})" for pin, wire in pins.items())});
+    assign flash__select = !deselect;
     assign {{collision, leds}} = 0;
 endmodule
 """

@@ -73,6 +73,7 @@ class Plan:
             "multipliers_per_lane": folding.multipliers_per_lane,
             "samplers": folding.samplers,
             "requantisers": folding.requantisers,
+            "weights_in_flash": self.design.weights_in_flash,
             "fits": self.fits,
             "clock_mhz": clock_hz / 1e6,
             "cycles_per_image": self.cycles.per_picture,
@@ -95,12 +96,18 @@ def _foldings(network: Network, lanes: int, widths: list[int]) -> Iterator[tuple
 
 
 def _place(model: Model, board: Board, cycles: Cycles, folding: Folding) -> Plan:
+    """Share out the large blocks. Weights stay in the bitstream for as long as they fit there."""
     plan = Plan(board, Design(model, folding, board.family), cycles)
-    if not board.capacity.large_ram:
-        return plan
-    memories = (("requests", plan.request_buffer), *plan.design.memories.items())
-    large = resources.choose_large_rams(memories, board.family, board.capacity.large_ram)
-    return replace(plan, design=replace(plan.design, large_rams=large))
+    placements = []
+    for forced in [frozenset(), frozenset({"weights"})][: 1 + board.boots_from_flash]:
+        design = replace(plan.design, large_rams=forced)
+        memories = (("requests", plan.request_buffer), *design.memories.items())
+        large = resources.choose_large_rams(memories, board.family, board.capacity.large_ram)
+        if forced <= large:
+            placements.append(replace(plan, design=replace(design, large_rams=large)))
+            if placements[-1].fits:
+                break
+    return min(placements, key=lambda each: each.overload)
 
 
 def _best_with_lanes(model: Model, board: Board, lanes: int, widths: list[int]) -> Plan:
@@ -144,10 +151,16 @@ def require_fit(network: Network, board: Board | str | Path) -> None:
     best_plan(random_model(network), find_board(board), Wish())
 
 
-def choose_design(model: Model, board: Board | str | Path | None, wish: Wish) -> Design:
+def choose_design(
+    model: Model, board: Board | str | Path | None, wish: Wish, *, self_contained: bool
+) -> Design:
+    """A `self_contained` core holds its own weights, whatever flash the board has."""
     if board is None:
         return _portable_design(model, wish)
-    return best_plan(model, find_board(board), wish).design
+    target = find_board(board)
+    return best_plan(
+        model, replace(target, boots_from_flash=False) if self_contained else target, wish
+    ).design
 
 
 def _portable_design(model: Model, wish: Wish) -> Design:

@@ -52,6 +52,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
         "samplers": folding.samplers,
         "requantisers": folding.requantisers,
         "gabor_adders": folding.samplers * sum(bool(tap) + len(signed_digits(tap)) for tap in taps),
+        "flash_loader": design.weights_in_flash,
         "layers": len(network.layers),
         "read_mux_bits": sum(
             design.copies(name) * (rows[name] - 1) * shape.lanes * shape.bits

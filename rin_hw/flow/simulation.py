@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from rin_hw.flow.builder import close_timing
+from rin_hw.flow.emulator import power_up
 from rin_hw.flow.netlist import NETLIST_MODULE, netlist_verilog
 from rin_hw.flow.planner import Plan
 from rin_hw.flow.verilog import cell_models, network_verilog
 from rin_hw.gateware.cycles import PICTURES_TO_SETTLE
 from rin_hw.gateware.design import Design
 from rin_hw.gateware.link.settings import LinkSettings
-from rin_hw.gateware.top import reset_cycles
 from rin_hw.gateware.wrappers import NETWORK_MODULE
 from rin_hw.golden.data import Batch
 from rin_hw.golden.decision import decide
@@ -28,7 +28,6 @@ from rin_hw.golden.reference import score_tables
 from rin_hw.host.session import Session
 from rin_hw.sim import compare
 from rin_hw.sim.core_simulator import STAGES, CoreSimulator
-from rin_hw.sim.serial_simulator import SerialSimulator
 from rin_hw.sim.verilator import compile_driver
 
 BATCH_SIZES = {"rtl": 100, "netlist": 4}
@@ -47,11 +46,11 @@ class Simulation:
     def __init__(self, model: Model, design: Design, netlist_of: Plan | None = None) -> None:
         self._model, self._design = model, design
         verilog = cell_models(design.primitives) + network_verilog(design)
-        self._core = CoreSimulator(model.network, verilog, NETWORK_MODULE)
+        self._core = CoreSimulator(model.network, verilog, NETWORK_MODULE, design.boot_image())
         self._hardware: Callable[[np.ndarray], Outputs] = self._through_core
         if netlist_of:
             link, netlist, _ = close_timing(netlist_of, None)
-            verilog = netlist_verilog(netlist_of.board, netlist)
+            verilog = netlist_verilog(netlist_of.board, netlist, flash=design.weights_in_flash)
             program = compile_driver("serial_driver", verilog, NETLIST_MODULE, effort=1)
             self._hardware = partial(self._through_pins, program, link, netlist_of.cycles.latency)
         self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
@@ -78,7 +77,7 @@ class Simulation:
     def _through_pins(
         self, program: Path, link: LinkSettings, latency: int, pictures: np.ndarray
     ) -> Outputs:
-        line = SerialSimulator(program, link.clock_hz, link.baud, 2 * reset_cycles(link.clock_hz))
+        line = power_up(program, self._design, link)
         with closing(line):
             session = Session(line, self._model, 4 * latency / link.clock_hz, line.now)
             session.identify()
@@ -98,9 +97,8 @@ class Simulation:
         if len(wrong) and not summary["mismatches"]:
             first = wrong[0]
             folding = self._design.folding
-            spread = compare.Spread(*(getattr(folding, field) for field in compare.Spread._fields))
             picture = batch.pixels[first]
-            where = compare.stage_difference(model, spread, picture, self._core.probe(picture))
+            where = compare.stage_difference(model, folding, picture, self._core.probe(picture))
             where = where or compare.output_difference(
                 model, golden[first], tables[first], results[first]
             )

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
+from rin_hw.golden.cache import cached_folder
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.progress import report
 
@@ -25,6 +26,15 @@ def tool_version(tool: str) -> str:
 
 def run_tool(tool: str, arguments: list[str], folder: Path) -> None:
     """Run in `folder`. Paths must be relative: YoWASP hides the system's temporary folder."""
+    # A tool's first run writes its machine code to YoWASP's cache, which two must not do at once.
+    cached_folder("tool", [tool, tool_version(tool)], partial(_start, tool, ["-h"]))
+    status, output = _start(tool, arguments, folder)
+    if status:
+        cause = next((line for line in output if "ERROR" in line), output[-1] if output else "")
+        raise JobError(f"{tool} failed with status {status}: {cause}\nits files are in {folder}")
+
+
+def _start(tool: str, arguments: list[str], folder: Path) -> tuple[int, list[str]]:
     package, function = PACKAGES[tool], "run_" + tool.replace("-", "_")
     program = f"import sys, {package}; sys.exit({package}.{function}(sys.argv[1:]))"
     output = []
@@ -43,9 +53,7 @@ def run_tool(tool: str, arguments: list[str], folder: Path) -> None:
                     f"Compiling {tool} for this computer. That happens once and can take a minute."
                 )
             output.append(line.strip())
-    if process.returncode:
-        cause = next((line for line in output if "ERROR" in line), output[-1] if output else "")
-        raise JobError(f"{tool} failed with status {process.returncode}: {cause}")
+    return process.returncode, output
 
 
 def run_yosys(commands: list[str], folder: Path) -> None:

@@ -8,6 +8,7 @@ from rin_hw.gateware.decision import RESULT, SCORE_TAP, Decision
 from rin_hw.gateware.design import Design
 from rin_hw.gateware.front_end import FrontEnd
 from rin_hw.gateware.loader import PIXEL
+from rin_hw.gateware.pipeline import flow
 from rin_hw.gateware.predictor import Predictor
 
 _PROBE_CHANNEL = data.StructLayout({"value": 15, "valid": 1})
@@ -20,6 +21,7 @@ def core_signature(design: Design) -> wiring.Signature:
             "pixels": In(stream.Signature(PIXEL)),
             "results": Out(stream.Signature(RESULT)),
             "tap": Out(SCORE_TAP),
+            "boot": In(flow(8)),
             "probe": Out(data.ArrayLayout(_PROBE_CHANNEL, channels)),
             "busy": Out(4),
             "collision": Out(1),
@@ -29,6 +31,8 @@ def core_signature(design: Design) -> wiring.Signature:
 
 class Core(wiring.Component):
     """Each frame on `pixels`, ended by `last`, gives one record on `results`. Both may stall.
+
+    A design with its weights in flash must first get its `boot_image` on `boot`.
 
     The other ports are for simulation and cost nothing when left open. `probe` shows what each
     sampler, Gabor unit and requantiser puts out. `busy` has a bit each for the input, the front
@@ -46,6 +50,7 @@ class Core(wiring.Component):
         m.submodules.decision = decision = Decision(self.design)
         wiring.connect(m, wiring.flipped(self.pixels), front_end.pixels)
         wiring.connect(m, front_end.features, predictor.features)
+        wiring.connect(m, wiring.flipped(self.boot), predictor.boot)
         wiring.connect(m, predictor.scores, decision.scores)
         wiring.connect(m, decision.results, wiring.flipped(self.results))
         wiring.connect(m, decision.tap, wiring.flipped(self.tap))

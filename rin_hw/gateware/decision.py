@@ -67,7 +67,7 @@ class Decision(wiring.Component):
         score = register(m, select(scan.index[1], lanes).as_signed(), "score")
         m.d.comb += [
             port.address.eq(scan.address([folding.steps[-1].target.stride, 0, 1])),
-            port.wanted.eq(state["read"]),
+            port.wanted.eq(state["read"] | state["latch"] | state["compare"]),
             self.scores.release.eq(scan.done),
             self.tap.score.eq(score),
             self.tap.valid.eq(state["compare"]),

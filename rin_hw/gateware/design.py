@@ -26,6 +26,17 @@ class Design:
     """The memories to put in the family's large single-port blocks."""
 
     @property
+    def weights_in_flash(self) -> bool:
+        """Large blocks start empty, so weights in them must be loaded through the `boot` port."""
+        return "weights" in self.large_rams
+
+    def boot_image(self) -> bytes:
+        if not self.weights_in_flash:
+            return b""
+        word_bytes = self.memories["weights"].lanes
+        return b"".join(word.to_bytes(word_bytes, "little") for word in self.weight_words())
+
+    @property
     def accumulator_bits(self) -> int:
         return max(self.model.accumulator_bits)
 
@@ -48,6 +59,9 @@ class Design:
         biases = np.concatenate(self.biases)
         row = 1 << self.picture_index_bits
         weight_words = sum(step.groups * step.layer.taps for step in folding.steps)
+        weights = RamShape(weight_words, folding.multipliers_per_lane * network.weight_bits)
+        if self.weights_in_flash:
+            weights = RamShape(weight_words, 8, -(-weights.bits // 8), single_port=True)
 
         def bank(depth: int, bits: int = ACTIVATION_BITS) -> RamShape:
             return RamShape(depth, bits, folding.lanes, single_port=True)
@@ -58,7 +72,7 @@ class Design:
             **{name: bank(network.features.values) for name in FEATURE_BANKS},
             **{name: bank(folding.bank_depth(name)) for name in WORK_BANKS},
             "scores": bank(folding.bank_depth("scores"), SCORE_BITS),
-            "weights": RamShape(weight_words, folding.multipliers_per_lane * network.weight_bits),
+            "weights": weights,
             "biases": RamShape(len(biases), signed_bits(int(biases.min()), int(biases.max()))),
         }
 

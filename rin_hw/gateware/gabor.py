@@ -31,7 +31,7 @@ class GaborUnit(wiring.Component):
     @staticmethod
     def latency(gabor: Gabor) -> int:
         """From the sample that completes a window to the last of its features."""
-        return 1 + 2 * fir_latency(gabor.kernel) + 2 * gabor.mothers
+        return 2 + 2 * fir_latency(gabor.kernel) + 2 * gabor.mothers
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -51,9 +51,9 @@ class GaborUnit(wiring.Component):
             lines.write.lanes.eq(arrived),
             self.collision.eq(lines.collision),
         ]
-        vertical = [history.word_select(index, 8) for index in range(kernel)]
+        vertical = [register(m, history.word_select(index, 8), "row") for index in range(kernel)]
 
-        column_ready = delay_strobe(m, arrived, fir_latency(kernel), "column_ready")
+        column_ready = delay_strobe(m, arrived, 1 + fir_latency(kernel), "column_ready")
         responses = []
         for taps, shifts in zip(gabor.taps.tolist(), gabor.shifts.tolist(), strict=True):
             window = [Signal(8, name="window", reset_less=True) for _ in range(kernel - 1)]
@@ -70,7 +70,7 @@ class GaborUnit(wiring.Component):
         wanted = (
             arrived & lookup(m, column, ends_window, "across") & lookup(m, row, ends_window, "down")
         )
-        complete = delay_strobe(m, wanted, 2 * fir_latency(kernel), "complete")
+        complete = delay_strobe(m, wanted, 1 + 2 * fir_latency(kernel), "complete")
         queue = Signal(len(Cat(responses)), reset_less=True)
         queued = Signal(len(responses))
         m.d.sync += queue.eq(Mux(complete, Cat(responses), queue >> ACTIVATION_BITS))

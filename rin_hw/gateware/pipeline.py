@@ -5,12 +5,13 @@ from functools import reduce
 from operator import or_
 
 from amaranth import Const, Module, Mux, Shape, Signal, Value
-from amaranth.lib import stream
+from amaranth.lib import wiring
+from amaranth.lib.wiring import Out
 
 
-def flow(shape: object) -> stream.Signature:
+def flow(shape: object) -> wiring.Signature:
     """A stream that cannot be stalled."""
-    return stream.Signature(shape, always_ready=True)
+    return wiring.Signature({"payload": Out(shape), "valid": Out(1)})
 
 
 def register(m: Module, value: Value, name: str, shape: Shape | range | None = None) -> Signal:

@@ -7,8 +7,10 @@ from amaranth.lib.wiring import In, Out
 from rin_hw.gateware.design import FEATURE_BANKS, WORK_BANKS, Design
 from rin_hw.gateware.folding import Folding
 from rin_hw.gateware.front_end import handover
+from rin_hw.gateware.loops import Loops
 from rin_hw.gateware.mac_array import MacArray
 from rin_hw.gateware.pipeline import delay, delay_strobe, flow, lookup, register, select
+from rin_hw.gateware.ram import Ram
 from rin_hw.gateware.requantiser import Requantiser
 from rin_hw.gateware.sequencer import Sequencer
 from rin_hw.golden.arithmetic import ACTIVATION_BITS, SCORE_BITS
@@ -32,6 +34,7 @@ class Predictor(wiring.Component):
             {
                 "features": In(handover(design.memories[FEATURE_BANKS[0]])),
                 "scores": Out(handover(design.memories["scores"])),
+                "boot": In(flow(8)),
                 "outputs": Out(flow(outputs)),
                 "busy": Out(1),
                 "collision": Out(1),
@@ -48,7 +51,7 @@ class Predictor(wiring.Component):
         m.submodules.sequencer = tap = Sequencer(design, tail=_tail(folding))
         m.submodules.array = array = MacArray(design)
         m.submodules.requantiser = requantiser = Requantiser(design)
-        m.submodules.weights = weights = design.ram("weights", design.weight_words())
+        m.submodules.weights = weights = self._weight_memory(m)
         banks = {name: design.ram(name) for name in (*WORK_BANKS, "scores")}
 
         sources = {"features": self.features.read} | {name: banks[name].read for name in WORK_BANKS}
@@ -74,6 +77,7 @@ class Predictor(wiring.Component):
                 delay(m, tap.weight_address, _FETCH_LATENCY - 2, "weight_address")
             ),
             array.weights.eq(register(m, weights.read.data, "weights")),
+            weights.read.wanted.eq(delay(m, tap.valid, _FETCH_LATENCY - 2, "wanted")),
             array.activations.eq(ring),
             array.first.eq(delay(m, tap.first, _FETCH_LATENCY, "first")),
             array.last.eq(last),
@@ -115,6 +119,19 @@ class Predictor(wiring.Component):
             tap.scores_full.eq(self.scores.full),
             self.features.release.eq(tap.features_done),
             self.busy.eq(tap.valid),
-            self.collision.eq(Cat(bank.collision for bank in banks.values()).any()),
+            self.collision.eq(Cat(bank.collision for bank in (weights, *banks.values())).any()),
         ]
         return m
+
+    def _weight_memory(self, m: Module) -> Ram:
+        design = self._design
+        if not design.weights_in_flash:
+            return design.ram("weights", design.weight_words())
+        weights, shape = design.ram("weights"), design.memories["weights"]
+        lane, word = Loops(m, self.boot.valid, [shape.lanes, shape.depth]).index
+        m.d.comb += [
+            weights.write.address.eq(word),
+            weights.write.data.eq(self.boot.payload.replicate(shape.lanes)),
+            weights.write.lanes.eq(self.boot.valid << lane),
+        ]
+        return weights

@@ -17,6 +17,8 @@ from rin_hw.golden.reorientation import (
     walk,
 )
 
+_READ_LATENCY = 2
+"""An ECP5 block RAM takes half a cycle to answer, which leaves no time for an adder."""
 _BLEND_LATENCY = 2
 
 
@@ -34,7 +36,7 @@ class Reorientation(wiring.Component):
     """
 
     SETUP_CYCLES = 3
-    LATENCY = 2 + 2 * _BLEND_LATENCY
+    LATENCY = _READ_LATENCY + 2 * _BLEND_LATENCY + 1
 
     def __init__(self, design: Design) -> None:
         self._design = design
@@ -105,10 +107,10 @@ class Reorientation(wiring.Component):
                     ram.read.address.eq(Cat(across[bank % 2], down[bank // 2], colour)),
                     ram.read.wanted.eq(tick),
                 ]
-                corners.append(ram.read.data)
+                corners.append(register(m, ram.read.data, "corner"))
                 collisions.append(ram.collision)
-            share_x = delay(m, across[2], 1, "share_x")
-            share_y = delay(m, down[2], 1 + _BLEND_LATENCY, "share_y")
+            share_x = delay(m, across[2], _READ_LATENCY, "share_x")
+            share_y = delay(m, down[2], _READ_LATENCY + _BLEND_LATENCY, "share_y")
             rows = [_blend(m, *corners[bank : bank + 2], share_x) for bank in (0, 2)]
             rounded = (_blend(m, *rows, share_y) + rounding_offset(SAMPLE_SHIFT)) >> SAMPLE_SHIFT
             m.d.comb += self.samples.payload[sampler].eq(

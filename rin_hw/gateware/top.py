@@ -17,8 +17,8 @@ def reset_cycles(clock_hz: float) -> int:
 
 
 class Top(Elaboratable):
-    def __init__(self, board: Board, clock_hz: float) -> None:
-        self._board, self._clock_hz = board, clock_hz
+    def __init__(self, board: Board, clock_hz: float, *, flash: bool) -> None:
+        self._board, self._clock_hz, self._flash = board, clock_hz, flash
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
@@ -42,6 +42,21 @@ class Top(Elaboratable):
         m.submodules.rx = rx = io.Buffer("i", uart.rx)
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.d.comb += [serial.rx.eq(rx.i), tx.o.eq(serial.tx)]
+        if self._flash:
+            flash, pins = serial.flash, platform.request("spi_flash_1x", dir="-")
+            m.submodules.cipo = cipo = io.Buffer("i", pins.cipo)
+            m.d.comb += flash.cipo.eq(cipo.i)
+            levels = {
+                "cs": flash.select,
+                "clk": flash.clock,
+                "copi": flash.copi,
+                "wp": 0,
+                "hold": 0,
+            }
+            for name, level in levels.items():
+                if hasattr(pins, name):
+                    m.submodules[f"flash_{name}"] = pin = io.Buffer("o", getattr(pins, name))
+                    m.d.comb += pin.o.eq(level)
         resources = {led[:2] for led in self._board.leds}
         ports = {resource: platform.request(*resource, dir="-") for resource in sorted(resources)}
         for index, (led, lit) in enumerate(zip(self._board.leds, serial.leds, strict=False)):

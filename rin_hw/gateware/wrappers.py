@@ -4,13 +4,14 @@ Both refer to the core as a Verilog module, so that the very same text is simula
 synthesised.
 """
 
-from amaranth import ClockSignal, Instance, Module, ResetSignal, Value
+from amaranth import ClockSignal, Instance, Module, Mux, ResetInserter, ResetSignal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rin_hw.gateware.core import core_signature
 from rin_hw.gateware.decision import RESULT
 from rin_hw.gateware.design import Design
+from rin_hw.gateware.flash_loader import FLASH_PINS, FlashLoader
 from rin_hw.gateware.link.link import Link
 from rin_hw.gateware.link.settings import LinkSettings
 
@@ -18,7 +19,13 @@ NETWORK_MODULE = "rin_network"
 SERIAL_MODULE = "rin_serial"
 AXI_MODULE = "rin_core"
 SERIAL_PORTS = wiring.Signature(
-    {"rx": In(1, init=1), "tx": Out(1, init=1), "leds": Out(2), "collision": Out(1)}
+    {
+        "rx": In(1, init=1),
+        "tx": Out(1, init=1),
+        "leds": Out(2),
+        "flash": Out(FLASH_PINS),
+        "collision": Out(1),
+    }
 )
 
 
@@ -41,11 +48,21 @@ class SerialShell(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         core = instantiate(m, NETWORK_MODULE, core_signature(self._design))
-        m.submodules.link = link = Link(self._design, self._settings)
+        link = Link(self._design, self._settings)
+        if self._design.weights_in_flash:
+            m.submodules.flash_loader = loader = FlashLoader(self._design.boot_image())
+            wiring.connect(m, loader.flash, wiring.flipped(self.flash))
+            wiring.connect(m, loader.bytes, core.boot)
+            # Nothing is answered with weights that have not passed their CRC.
+            m.submodules.link = ResetInserter(~loader.done)(link)
+            m.d.comb += self.leds.eq(Mux(loader.done, link.leds, loader.failed << 1))
+        else:
+            m.submodules.link = link
+            m.d.comb += self.leds.eq(link.leds)
         wiring.connect(m, link.pixels, core.pixels)
         wiring.connect(m, core.results, link.results)
         wiring.connect(m, core.tap, link.tap)
-        m.d.comb += [link.rx.eq(self.rx), self.tx.eq(link.tx), self.leds.eq(link.leds)]
+        m.d.comb += [link.rx.eq(self.rx), self.tx.eq(link.tx)]
         m.d.comb += self.collision.eq(core.collision | link.collision)
         return m
 

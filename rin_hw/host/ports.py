@@ -20,8 +20,8 @@ _READ_SECONDS = 0.01
 
 def candidate_ports() -> list[str]:
     """A bridge's later channels first, since its first is usually for programming."""
-    found = (port for port in list_ports.comports() if (port.vid, port.pid) in BRIDGES)
-    return [port.device for port in sorted(found, reverse=True)]
+    found = [port.device for port in list_ports.comports() if (port.vid, port.pid) in BRIDGES]
+    return sorted(found, reverse=True)
 
 
 def _open(name: str, timeout: float) -> serial.Serial:

@@ -1,0 +1,82 @@
+"""Build the shipped model for every board, and for every number of lanes on one.
+
+    python benchmarks/boards.py
+
+It prints the tables of docs/performance.md and draws docs/lanes.png. Expect about an hour of
+processor time, unless the builds are cached.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+
+import rin_hw
+from rin_hw.boards import BOARDS
+from rin_hw.gateware.folding import divisors
+
+SWEEP_BOARD, SWEEP_WIDTH = "ulx3s-85f", 8
+Report = dict[str, Any]
+
+
+def print_row(first: object, report: Report) -> None:
+    cells = [
+        first,
+        "{lanes} x {multipliers_per_lane}".format_map(report),
+        "{clock_mhz:g} ({fmax_mhz:.1f})".format_map(report),
+        *(
+            f"{report[key]:,.0f}"
+            for key in (
+                "cycles_per_image",
+                "latency_cycles",
+                "images_per_second",
+                "link_images_per_second",
+            )
+        ),
+        ", ".join(f"{count['used']:,} {name}" for name, count in report["resources"].items()),
+    ]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def plot(reports: list[Report], path: Path) -> None:
+    lanes = [report["lanes"] for report in reports]
+    figure, (speed, latency, usage) = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
+    rates = [report["images_per_second"] for report in reports]
+    speed.plot(
+        lanes, [rates[0] * count for count in lanes], ":", color="grey", label="P times one lane"
+    )
+    speed.plot(lanes, rates, "o-", label="built")
+    latency.plot(
+        lanes, [report["latency_cycles"] / report["clock_mhz"] for report in reports], "o-"
+    )
+    for name in reports[0]["resources"]:
+        counts = [report["resources"][name] for report in reports]
+        usage.plot(
+            lanes, [100 * count["used"] / count["available"] for count in counts], "o-", label=name
+        )
+    labels = ("Pictures a second", "Latency, µs", "Share of the chip, %")
+    for axes, label in zip(figure.axes, labels, strict=True):
+        axes.set(xlabel="Lanes, P", ylabel=label, xticks=lanes, ylim=0)
+    speed.legend()
+    usage.legend()
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    for name in BOARDS:
+        print_row(f"`{name}`", rin_hw.build_bitstream("mnist", name, Path("build", name)))
+    print()
+    reports = []
+    for lanes in divisors(rin_hw.load_model("mnist").network.orientations):
+        out = Path("build", f"lanes-{lanes}")
+        reports.append(
+            rin_hw.build_bitstream(
+                "mnist", SWEEP_BOARD, out, lanes=lanes, multipliers_per_lane=SWEEP_WIDTH
+            )
+        )
+        print_row(lanes, reports[-1])
+    plot(reports, Path(__file__).parent.parent / "docs/lanes.png")
+
+
+if __name__ == "__main__":
+    main()

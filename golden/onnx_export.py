@@ -1,0 +1,162 @@
+"""The integer model as an ONNX graph, for runtimes other than an FPGA.
+
+Integers are held in float32, where every sum is exact, so the graph runs on the fast kernels.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from rin_hw.golden.arithmetic import FEATURE_RANGE, SAMPLE_RANGE, rounding_offset
+from rin_hw.golden.model import FULL_TURN, NO_POSE, Model, output_range
+from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
+
+_OPSET, _IR_VERSION = 18, 8
+
+
+class _Graph:
+    """Operands are the names of earlier results, or constants: int64 if whole, else float32."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def __call__(self, operator: str, *operands: Any, output: str = "", **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in operands]
+        output = output or f"{operator}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def convolve(
+        self,
+        maps: str,
+        weight: np.ndarray,
+        bias: Any,
+        shift: Any,
+        limits: tuple[int, int],
+        **options: Any,
+    ) -> str:
+        """The shift, one or one a channel, goes into the weights: powers of two scale exactly."""
+        shifts = np.broadcast_to(shift, len(weight)).astype(int)
+        scale, offset = 2.0**-shifts, np.array([rounding_offset(each) for each in shifts])
+        sums = self(
+            "Conv", maps, weight * scale[:, None, None, None], (bias + offset) * scale, **options
+        )
+        return self("Clip", self("Floor", sums), *map(float, limits))
+
+
+def _features(node: _Graph, model: Model) -> str:
+    """To [B x N, channels, side, side]."""
+    network, taps, shifts = model.network, model.gabor.taps, model.gabor.shifts
+    indices, weights = (each.reshape(-1, 4).T for each in address_map(network))
+    pixels = node("Cast", node("Transpose", "pixels", perm=[1, 2, 0, 3]), to=TensorProto.FLOAT)
+    rows = node("Reshape", pixels, [network.size**2, -1])
+    scale = 2.0**-SAMPLE_SHIFT
+    corners = [
+        node("Mul", node("Gather", rows, places), shares[:, None] * scale)
+        for places, shares in zip(indices, weights, strict=True)
+    ]
+    samples = node("Floor", node("Sum", *corners, rounding_offset(SAMPLE_SHIFT) * scale))
+    by_picture = node(
+        "Reshape", samples, [network.orientations, network.grid**2, -1, network.colours]
+    )
+    planes = node(
+        "Reshape",
+        node("Transpose", by_picture, perm=[2, 0, 3, 1]),
+        [-1, 1, network.grid, network.grid],
+    )
+
+    mothers, kernel, stride = network.gabor.mothers, network.gabor.kernel, network.gabor.stride
+    columns = node.convolve(
+        planes, taps[:, :1, :, None], 0, shifts[:, 0], SAMPLE_RANGE, strides=[stride, 1]
+    )
+    across = taps[:, 1:].reshape(-1, 1, 1, kernel)
+    responses = node.convolve(
+        columns, across, 0, shifts[:, 1:].ravel(), FEATURE_RANGE, strides=[1, stride], group=mothers
+    )
+    side, channels = network.features
+    return node("Reshape", responses, [-1, channels, side, side])
+
+
+def _scores(node: _Graph, model: Model) -> str:
+    maps = _features(node, model)
+    for layer, stored in zip(model.network.layers, model.weights, strict=True):
+        weight, bias = stored.weight.transpose(0, 1, 4, 2, 3), stored.bias
+        if layer.kind == "cyclic":
+            turned = np.concatenate([np.roll(weight, turn, 1) for turn in range(layer.span)])
+            weight, bias = turned.reshape(-1, 1, layer.taps, 1, 1), np.tile(bias, layer.span)
+            maps = node("Reshape", maps, [-1, layer.taps, 1, 1])
+        geometry = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4}
+        maps = node.convolve(
+            maps, weight[:, 0], bias, stored.shift, output_range(layer), **geometry
+        )
+        maps = node("Reshape", maps, [-1, layer.output.channels, *[layer.output.side] * 2])
+    tables = node("Reshape", maps, [-1, model.network.orientations, model.network.classes])
+    return node("Cast", tables, to=TensorProto.INT64, output="scores")
+
+
+def _decision(node: _Graph, model: Model, scores: str) -> None:
+    """As in `decision.decide`."""
+    readout, orientations = model.readout, model.network.orientations
+    peaks = node("ReduceMax", scores, [1], keepdims=0)
+    winner = node("ArgMax", peaks, axis=1)
+    peak = node("GatherElements", peaks, winner, axis=1)
+    ring = node("GatherND", node("Transpose", scores, perm=[0, 2, 1]), winner, batch_dims=1)
+    best = node("ArgMax", ring, axis=1)
+    rise, fall = (
+        node(
+            "Sub",
+            peak,
+            node(
+                "GatherElements", ring, node("Mod", node("Add", best, step), orientations), axis=1
+            ),
+        )
+        for step in (orientations - 1, 1)
+    )
+    share = node("Div", node("Mul", rise, FULL_TURN), node("Max", node("Add", rise, fall), 1))
+    fraction = node("Where", node("Greater", fall, 0), share, FULL_TURN - 1)
+    turn = node("Div", node("Add", node("Mul", best, FULL_TURN), fraction), orientations)
+    angle = node("Sub", *((readout.zero, turn) if readout.clockwise else (turn, readout.zero)))
+    period = node("Gather", [kind.period for kind in readout.classes], winner)
+    steps = node("Cast", node("Mod", node("Mod", angle, FULL_TURN), period), to=TensorProto.FLOAT)
+    degrees = [np.nan if kind.symmetry == NO_POSE else 360 / FULL_TURN for kind in readout.classes]
+    others = node("ScatterElements", peaks, winner, node("Mul", peak, 0), axis=1)
+    confidence = node("Max", node("Sub", peak, node("ReduceMax", others, [1])), 0)
+    node("Squeeze", winner, [1], output="class_index")
+    node("Squeeze", node("Mul", steps, node("Gather", degrees, winner)), [1], output="angle_deg")
+    node(
+        "Less",
+        node("Squeeze", confidence, [1], output="confidence"),
+        readout.reject_below,
+        output="rejected",
+    )
+
+
+def to_onnx(model: Model) -> ModelProto:
+    node, network = _Graph(), model.network
+    _decision(node, model, _scores(node, model))
+    describe = helper.make_tensor_value_info
+    outputs = [
+        describe("class_index", TensorProto.INT64, ["batch"]),
+        describe("angle_deg", TensorProto.FLOAT, ["batch"]),
+        describe("confidence", TensorProto.INT64, ["batch"]),
+        describe("rejected", TensorProto.BOOL, ["batch"]),
+        describe("scores", TensorProto.INT64, ["batch", network.orientations, network.classes]),
+    ]
+    pixels = describe("pixels", TensorProto.UINT8, ["batch", *network.picture_shape])
+    graph = helper.make_graph(node.nodes, "rin", [pixels], outputs, node.constants)
+    opsets = [helper.make_opsetid("", _OPSET)]
+    exported = helper.make_model(
+        graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="rin-hw"
+    )
+    names = [kind.name for kind in model.readout.classes]
+    helper.set_model_props(exported, {"class_names": json.dumps(names)})
+    return exported

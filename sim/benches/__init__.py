@@ -1,0 +1,1 @@
+"""cocotb benches. Each checks one piece of emitted Verilog against the golden model."""

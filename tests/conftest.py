@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rin_hw.boards import ICE40
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.folding import Folding
+from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.model import ObjectClass, Readout
+from rin_hw.golden.model_file import save_model
+from rin_hw.golden.random_model import random_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """Quick to simulate, with padding, awkward channel counts and every kind of class."""
+    network = Network(
+        size=9,
+        orientations=8,
+        classes=5,
+        gabor=Gabor(kernel=3),
+        backbone=(Conv(channels=4, stride=2, padding=1), Conv(channels=2, kernel=2)),
+        predictor=(5, 4),
+    )
+    classes = tuple(ObjectClass(name=f"c{order}", symmetry=order) for order in (1, 2, 0, 12, 3))
+    return random_model(
+        network, 3, Readout(classes=classes, reject_below=40, zero=12345, clockwise=True)
+    )
+
+
+@pytest.fixture(scope="session")
+def small_model_file(small_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "small.safetensors"
+    save_model(small_model, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def small_design(small_model):
+    folding = Folding(network=small_model.network, lanes=2, multipliers_per_lane=3)
+    return Design(small_model, folding, ICE40, frozenset({"features0", "scores"}))
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def data_sets():
+    if "RIN_HW_DATA" not in os.environ:
+        pytest.skip("needs whole data sets: set RIN_HW_DATA to their folder")
+    return Path(os.environ["RIN_HW_DATA"])
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs rin-hw as a user does, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        line = [sys.executable, "-m", "rin_hw", *map(str, arguments)]
+        done = subprocess.run(line, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Continuous integration has everything installed, so a skip there is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report

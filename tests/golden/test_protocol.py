@@ -1,0 +1,47 @@
+import zlib
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rin_hw.golden.protocol import Kind, ReplyReader, encode_request, request_bytes
+
+
+def reply(sequence, payload):
+    body = bytes([Kind.CLASSIFY, sequence]) + payload
+    return b"\xa5" + body + zlib.crc32(body).to_bytes(4, "little")
+
+
+def test_the_identify_request_of_the_docs(checkout):
+    assert encode_request(Kind.IDENTIFY, 7).hex(" ") in (checkout / "docs/protocol.md").read_text()
+
+
+@given(st.binary(min_size=81, max_size=81))
+def test_a_request_has_zeros_only_at_its_ends(small_model, pixels):
+    frame = encode_request(Kind.CLASSIFY, 0, pixels)
+    assert frame[0] == frame[-1] == 0 and 0 not in frame[1:-1]
+    assert len(frame) <= request_bytes(small_model.network)
+
+
+noise = st.lists(st.sampled_from([0xA5, 1, 2, 3, 0]), max_size=30).map(bytes)
+
+
+@given(
+    st.lists(st.tuples(noise, st.binary(min_size=8, max_size=8)), max_size=6), st.integers(1, 40)
+)
+def test_noise_and_chunking_hide_no_reply(small_model, pieces, chunk):
+    stream = b"".join(junk + reply(index, payload) for index, (junk, payload) in enumerate(pieces))
+    reader = ReplyReader(small_model.network)
+    found = [
+        each
+        for start in range(0, len(stream), chunk)
+        for each in reader.feed(stream[start : start + chunk])
+    ]
+    assert [(each.sequence, each.payload) for each in found] == [
+        (index, payload) for index, (_, payload) in enumerate(pieces)
+    ]
+
+
+def test_no_flipped_bit_is_accepted(small_model):
+    whole = int.from_bytes(reply(1, bytes(range(8))))
+    for bit in range(15 * 8):
+        assert ReplyReader(small_model.network).feed((whole ^ 1 << bit).to_bytes(15)) == []
