@@ -98,7 +98,7 @@ def photograph(planes: Tensor, augmentation: Augmentation) -> Tensor:
         planes = planes.lerp(blurred(planes), augmentation.blur * spread(count, 1, 1, 1))
     if augmentation.light:
         slope = (spread(count, 2) @ coordinates(size).view(-1, 2).T).view(count, 1, size, size)
-        gain = spread(count, 1, 1, 1) + slope / 5 + spread(count, colours, 1, 1) / 10
+        gain = spread(count, 1, 1, 1) + slope / 3 + spread(count, colours, 1, 1) / 10
         offset = 40 * spread(count, 1, 1, 1)
         planes = planes + augmentation.light * (planes * gain + offset)
     if augmentation.noise:

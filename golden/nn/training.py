@@ -17,11 +17,13 @@ from rin_hw.golden.nn import validation
 from rin_hw.golden.nn.augmentation import as_planes
 from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.nn.fitting import Progress, fit_floats, fit_integers
-from rin_hw.golden.nn.poses import MAX_PICTURES, find_pose
+from rin_hw.golden.nn.poses import find_pose
 from rin_hw.golden.presets import network_for, schedule
 from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import Recipe
 
+POSE_PICTURES = 200
+"""How many pictures of a class are enough to tell its symmetry."""
 MIN_PERIOD = 2.5
 """Orientation steps that one repeat of a shape must span, for a parabola to fit its peak."""
 
@@ -51,7 +53,7 @@ def _symmetry(name: str, found: int, recipe: Recipe, network: Network, progress:
         progress(f"{problem}: it gets no angle unless --orientations is {needed} or more")
         return NO_POSE
     if declared is None and symmetry == NO_POSE:
-        progress(f"{name!r} has no upright pose: it gets no angle")
+        progress(f"{name!r} has no upright pose: it gets no angle unless --symmetry declares one")
     elif declared is None and symmetry > 1:
         progress(f"{name!r} has symmetry {symmetry}: its angle is modulo {360 / symmetry:g}°")
     return symmetry
@@ -68,7 +70,7 @@ def _batches(data: TrainingSet, used: np.ndarray, recipe: Recipe, progress: Prog
 
     symmetries, rigid = [], []
     for label, name in enumerate(data.class_names):
-        members = (labels == label).nonzero()[:MAX_PICTURES, 0]
+        members = (labels == label).nonzero()[:0]
         if not len(members):
             raise InputError(f"the class {name!r} has no training pictures")
         pose = find_pose(as_planes(pictures[members]), turns[members])

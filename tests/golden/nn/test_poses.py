@@ -9,9 +9,10 @@ from rin_hw.golden.nn.poses import Pose, find_pose
 
 @pytest.fixture
 def pose_of(draw_star):
-    def find(arms, degrees, known=False):
+    def find(arms, degrees, known=False, slope=0):
         rng = np.random.default_rng(0)
         pictures = np.stack([draw_star(arms, rng, 32, turn) for turn in degrees])
+        pictures = pictures * np.linspace(1 - slope, 1 + slope, 32)[:, None]
         return find_pose(as_planes(torch.from_numpy(pictures)), torch.tensor(degrees) / 360 * known)
 
     return find
@@ -29,6 +30,11 @@ def test_the_order_of_a_symmetry_is_found(pose_of, symmetry, count):
 
 def test_a_nearly_symmetric_shape_keeps_its_full_angle(pose_of):
     assert pose_of([0, 90, 180, 260], [0.0] * 20).symmetry == 1
+
+
+@pytest.mark.parametrize(("arms", "symmetry"), [([], NO_POSE), ([0, 180], 2), ([0, 120, 240], 3)])
+def test_light_from_one_side_is_no_asymmetry(pose_of, arms, symmetry):
+    assert pose_of(arms, [0.0] * 20, slope=0.25).symmetry == symmetry
 
 
 def test_a_disc_has_no_pose(pose_of):

@@ -9,7 +9,7 @@ from rin_hw.golden.description import Conv, Gabor, Network
 from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.quantised import QuantisedNetwork
-from rin_hw.golden.random_model import random_model, random_pictures
+from rin_hw.golden.random_model import random_model, random_network, random_pictures
 from rin_hw.golden.reference import score_tables
 
 SMALL = Network(
@@ -24,42 +24,10 @@ SMALL = Network(
 )
 
 
-@st.composite
-def networks(draw):
-    size, stride = draw(st.integers(8, 21)), draw(st.integers(1, 3))
-    side = draw(st.integers(2, -(-size // stride)))
-    gabor = Gabor(
-        mothers=draw(st.integers(1, 2)),
-        kernel=draw(st.sampled_from([3, 5, 7])),
-        stride=stride,
-        side=side,
-    )
-    backbone = []
-    for _ in range(draw(st.integers(1, 3))):
-        kernel = draw(st.integers(1, min(side, 4)))
-        conv = Conv(
-            channels=draw(st.integers(1, 9)),
-            kernel=kernel,
-            stride=draw(st.integers(1 if side < 8 else 2, 3)),
-            padding=draw(st.integers(0, kernel // 2)),
-        )
-        side = (side + 2 * conv.padding - kernel) // conv.stride + 1
-        backbone.append(conv)
-    return Network(
-        size=size,
-        colours=draw(st.sampled_from([1, 3])),
-        orientations=draw(st.integers(3, 9)),
-        classes=draw(st.integers(1, 5)),
-        gabor=gabor,
-        backbone=tuple(backbone),
-        predictor=tuple(draw(st.lists(st.integers(1, 9), min_size=1, max_size=2))),
-        weight_bits=draw(st.integers(2, 8)),
-    )
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(networks(), st.integers(0, 1000))
-def test_scores_equal_the_integer_reference(network, seed):
+@settings(max_examples=60)
+@given(st.integers(0, 1 << 30))
+def test_scores_equal_the_integer_reference(seed):
+    network = random_network(seed)
     model = random_model(network, seed)
     pictures = random_pictures(network, 3, seed + 1)
     module = QuantisedNetwork(network, model.gabor, model.weights)
