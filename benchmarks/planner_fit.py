@@ -7,13 +7,12 @@ Each design is synthesised and packed by nextpnr, which fixes the counts that a 
 
 import json
 import random
-import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 
 from rin_hw.boards import BOARDS, Board
 from rin_hw.flow.builder import link_choices
@@ -28,7 +27,7 @@ from rin_hw.golden.cache import cached_folder
 from rin_hw.golden.presets import default_network
 from rin_hw.golden.random_model import random_model, random_network
 
-FITTED, HELD_OUT = range(12), range(100, 106)
+FITTED, HELD_OUT = [*range(12), *range(100, 106)], range(200, 208)
 
 
 def random_plan(board: Board, seed: int) -> Plan:
@@ -55,9 +54,8 @@ def packed_counts(plan: Plan) -> list[int]:
     *part, _ = board.family.place_arguments(board.platform())
 
     def fill(folder: Path) -> None:
-        shutil.copytree(netlist.folder, folder, dirs_exist_ok=True)
         arguments = [*part, "--json", "top.json", "--pack-only", "--report", "packed.json"]
-        run_tool(f"nextpnr-{board.family.name}", arguments, folder)
+        run_tool(f"nextpnr-{board.family.name}", arguments, folder, netlist.folder.glob("top.*"))
 
     report = json.loads(
         (cached_folder("packed", netlist.folder.name, fill) / "packed.json").read_text()
@@ -80,7 +78,9 @@ def study(board: Board) -> None:
             drivers.append(logic_drivers(plan.design, board.family))
             logic.append(real[0])
     relative = np.array([list(row.values()) for row in drivers]) / np.array(logic)[:, None]
-    costs = nnls(relative, np.ones(len(logic)))[0].round(2).tolist()
+    # A multiplexer input never takes more than two cells, whatever so few designs suggest.
+    most = [2 if name == "read_mux_bits" else np.inf for name in drivers[0]]
+    costs = lsq_linear(relative, np.ones(len(logic)), (0, most), "bvls").x.round(2).tolist()
     print("logic_costs =", dict(zip(drivers[0], costs, strict=True)))
 
 

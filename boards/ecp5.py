@@ -51,17 +51,20 @@ class Ecp5(Family):
         for size, resources in _SIZES.items()
     }
     logic_costs: ClassVar = {
-        "fixed": 1900,
-        "accumulator_bits": 2,
-        "lanes": 40,
-        "samplers": 500,
-        "requantisers": 70,
-        "gabor_adders": 20,
-        "layers": 30,
-        "flash_loader": 250,
-        "read_mux_bits": 0.7,
+        "fixed": 890.69,
+        "accumulator_bits": 3.14,
+        "lanes": 53.6,
+        "samplers": 277.28,
+        "requantisers": 93.14,
+        "gabor_adders": 14.84,
+        "flash_loader": 0.0,
+        "gabor_rows": 17.74,
+        "address_bits": 28.57,
+        "read_mux_bits": 2.0,
     }
-    clocks_mhz = (87.5, 75, 62.5, 50)
+    # The routes to and from the multipliers hold a full 85F to about 80 MHz. One aim for every
+    # design means that a build seldom has to be repeated.
+    clocks_mhz = (75, 62.5, 50)
     synthesis = "synth_ecp5"
     pack_tool = "ecppack"
     bitstream_suffix = ".bit"
@@ -101,7 +104,7 @@ class Ecp5(Family):
         return [
             _NEXTPNR_PREFIXES[prefix] + size.replace("F", "k"),
             *("--package", package, "--speed", platform.speed),
-            *("--placer", "static", "--lpf", "top.lpf", "--textcfg"),
+            *("--lpf", "top.lpf", "--textcfg"),
         ]
 
     def pack_arguments(self, routed: str, bitstream: str) -> list[str]:

@@ -45,15 +45,16 @@ class Ice40(Family):
     nextpnr_cells = ("ICESTORM_LC", "ICESTORM_DSP", "ICESTORM_RAM", "ICESTORM_SPRAM")
     capacities: ClassVar = {"iCE40UP5K": Resources(5280, 8, 30, 4)}
     logic_costs: ClassVar = {
-        "fixed": 1900,
-        "accumulator_bits": 2,
-        "lanes": 40,
-        "samplers": 500,
-        "requantisers": 70,
-        "gabor_adders": 20,
-        "layers": 30,
-        "flash_loader": 250,
-        "read_mux_bits": 0.7,
+        "fixed": 1345.88,
+        "accumulator_bits": 2.23,
+        "lanes": 39.49,
+        "samplers": 473.08,
+        "requantisers": 0.0,
+        "gabor_adders": 17.24,
+        "flash_loader": 310.95,
+        "gabor_rows": 0.0,
+        "address_bits": 24.0,
+        "read_mux_bits": 0.0,
     }
     clocks_mhz = (48, 45, 42, 36, 30, 24)
     synthesis = "synth_ice40"

@@ -56,7 +56,7 @@ class CoreSimulator:
         # Even a single multiplier takes far less than this for a picture.
         patience = 8 * (network.front_products + network.layer_products) + 100_000
         sizes = len(self._boot_image), network.picture_bytes, patience
-        command = [program, *map(str, sizes), *files]
+        command = [str(each) for each in (program, *sizes, *files)]
         done = subprocess.run(
             command, input=self._boot_image + pictures.tobytes(), capture_output=True
         )

@@ -35,6 +35,14 @@ class Verilator(NamedTuple):
     search_path: str
     """A PATH on which it and its compiler are found."""
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """With ccache, Verilator's runtime library is compiled once and not for every design."""
+        variables = {"PATH": self.search_path}
+        if shutil.which("ccache", path=self.search_path):
+            variables |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_root() / "ccache")}
+        return variables
+
 
 def _own_prefix() -> Path:
     return cache_root() / "verilator"
@@ -71,14 +79,14 @@ def install_verilator() -> Verilator:
     if installer and not find_verilator():
         report(f"Installing Verilator from conda-forge with {installer}")
         command = [installer, "create", "--yes", "--quiet", "--prefix", str(_own_prefix())]
-        command += ["--override-channels", "--channel", "conda-forge", "verilator>=5.036"]
-        _run(command, os.environ.get("PATH", os.defpath))
+        command += ["--override-channels", "--channel", "conda-forge", "verilator>=5.036", "ccache"]
+        _run(command, {})
         find_verilator.cache_clear()
     return require_verilator()
 
 
-def _run(command: list[str], search_path: str, folder: Path | None = None) -> None:
-    environment = os.environ | {"PATH": search_path}
+def _run(command: list[str], variables: dict[str, str], folder: Path | None = None) -> None:
+    environment = os.environ | variables
     done = subprocess.run(
         command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
     )
@@ -100,7 +108,9 @@ def compile_driver(
     command = ["verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", *FLAGS, "--no-timing"]
     command += ["--top-module", top, "--prefix", "Vtop", "--Mdir", ".", "-o", "simulator"]
     command += ["--x-assign", "fast", "--x-initial", "fast"]
-    command += ["-MAKEFLAGS", f"OPT_FAST=-O{effort} OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=1", *sources]
+    # Apart, the code that only fills the memories is spared the optimiser.
+    split = f"VM_PARALLEL_BUILDS={int(effort > 0)}"
+    command += ["-MAKEFLAGS", f"OPT_FAST=-O{effort} OPT_GLOBAL=-O2 {split}", *sources]
     if waves:
         command.append("--trace-vcd")
 
@@ -110,7 +120,7 @@ def compile_driver(
         with TemporaryDirectory() as scratch:
             for name, text in sources.items():
                 Path(scratch, name).write_text(text)
-            _run(command, verilator.search_path, Path(scratch))
+            _run(command, verilator.environment, Path(scratch))
             shutil.move(Path(scratch, "simulator"), folder)
 
     return cached_folder("simulator", [verilator.version, command, sources], fill) / "simulator"

@@ -1,7 +1,6 @@
 """From Verilog to a routed design and a bitstream. Each stage is cached on its own inputs."""
 
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,9 +68,7 @@ def place_and_route(board: Board, netlist: Netlist, seed: int) -> Routed:
 
     def fill(folder: Path) -> None:
         report(f"Placing and routing for {mhz:g} MHz with seed {seed}")
-        for source in netlist.folder.glob("top.*"):
-            os.link(source, folder / source.name)
-        run_tool(tool, arguments, folder)
+        run_tool(tool, arguments, folder, borrowing=netlist.folder.glob("top.*"))
         findings = json.loads((folder / "nextpnr.json").read_bytes())
         # The oscillator clocks nothing but the PLL, so every figure is for the one real clock.
         fmax = min(clock["achieved"] for clock in findings["fmax"].values())
@@ -95,8 +92,7 @@ def pack(board: Board, routed: Routed) -> bytes:
 
     def fill(folder: Path) -> None:
         report("Packing the bitstream")
-        os.link(routed.folder / "routed", folder / "routed")
-        run_tool(family.pack_tool, arguments, folder)
+        run_tool(family.pack_tool, arguments, folder, borrowing=[routed.folder / "routed"])
 
     return (
         cached_folder("bitstream", [arguments, routed.folder.name], fill) / "bitstream"

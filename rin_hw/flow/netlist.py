@@ -1,6 +1,5 @@
 """The netlist that goes to nextpnr, as Verilog that the serial driver can run."""
 
-import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -40,9 +39,7 @@ def require_cell_models(board: Board | None) -> Board:
 
 def netlist_verilog(board: Board, netlist: Netlist, *, flash: bool) -> str:
     def fill(folder: Path) -> None:
-        copy = Path(shutil.copy(netlist.folder / "top.json", folder))
-        run_yosys(_SCRIPT, folder)
-        copy.unlink()
+        run_yosys(_SCRIPT, folder, borrowing=[netlist.folder / "top.json"])
 
     cells = (
         cached_folder("netlist-verilog", [_SCRIPT, netlist.folder.name], fill) / "netlist.v"

@@ -53,7 +53,10 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
         "requantisers": folding.requantisers,
         "gabor_adders": folding.samplers * sum(bool(tap) + len(signed_digits(tap)) for tap in taps),
         "flash_loader": design.weights_in_flash,
-        "layers": len(network.layers),
+        "gabor_rows": folding.samplers * network.gabor.kernel,
+        "address_bits": (
+            folding.bank_depth("work0") * design.memories["weights"].depth
+        ).bit_length(),
         "read_mux_bits": sum(
             design.copies(name) * (rows[name] - 1) * shape.lanes * shape.bits
             for name, shape in design.memories.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rin_hw.boards import BOARDS, Board
-from rin_hw.gateware.folding import divisors
+from rin_hw.gateware.folding import divisors, require_divisor
 from rin_hw.gateware.link.settings import MIN_CYCLES_PER_BIT
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
@@ -35,9 +35,9 @@ def find_board(board: Board | str | Path) -> Board:
 def choose_baud(board: Board, clock_hz: float, wanted: int | None) -> int | None:
     """The wanted rate or else the bridge's fastest, or None if the clock is too slow for it."""
     if wanted is not None and wanted not in board.bauds:
-        rates = ", ".join(map(str, board.bauds))
+        choices = ", ".join(map(str, board.bauds))
         raise InputError(
-            f"the serial bridge of {board.name} does not run at {wanted} baud; choose from {rates}"
+            f"the bridge of {board.name} does not run at {wanted} baud; choose from {choices}"
         )
     rates = board.bauds if wanted is None else [wanted]
     return max((rate for rate in rates if clock_hz / rate >= MIN_CYCLES_PER_BIT), default=None)
@@ -65,6 +65,7 @@ class Wish:
                 f"parallel mode has one lane for each of the {orientations} orientations, not "
                 f"{self.lanes}; leave out --lanes or use --mode multiplexed"
             )
+        require_divisor("lanes", self.lanes, orientations, "orientations")
         return [self.lanes]
 
     def widths(self, network: Network) -> list[int]:

@@ -1,7 +1,9 @@
 """One door to Yosys, nextpnr and the packers, which pip installs as WebAssembly."""
 
+import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -24,14 +26,20 @@ def tool_version(tool: str) -> str:
     return version(PACKAGES[tool])
 
 
-def run_tool(tool: str, arguments: list[str], folder: Path) -> None:
-    """Run in `folder`. Paths must be relative: YoWASP hides the system's temporary folder."""
+def run_tool(tool: str, arguments: list[str], folder: Path, borrowing: Iterable[Path] = ()) -> None:
+    """Run in `folder`, beside copies of the files in `borrowing`.
+
+    Paths must be relative, because YoWASP hides the system's temporary folder.
+    """
     # A tool's first run writes its machine code to YoWASP's cache, which two must not do at once.
     cached_folder("tool", [tool, tool_version(tool)], partial(_start, tool, ["-h"]))
+    copies = [Path(shutil.copy(path, folder)) for path in borrowing]
     status, output = _start(tool, arguments, folder)
     if status:
         cause = next((line for line in output if "ERROR" in line), output[-1] if output else "")
         raise JobError(f"{tool} failed with status {status}: {cause}\nits files are in {folder}")
+    for path in copies:
+        path.unlink()
 
 
 def _start(tool: str, arguments: list[str], folder: Path) -> tuple[int, list[str]]:
@@ -56,6 +64,6 @@ def _start(tool: str, arguments: list[str], folder: Path) -> tuple[int, list[str
     return process.returncode, output
 
 
-def run_yosys(commands: list[str], folder: Path) -> None:
+def run_yosys(commands: list[str], folder: Path, borrowing: Iterable[Path] = ()) -> None:
     (folder / "script.ys").write_text("\n".join(commands) + "\n")
-    run_tool("yosys", ["-q", "-l", "yosys.log", "script.ys"], folder)
+    run_tool("yosys", ["-q", "-l", "yosys.log", "script.ys"], folder, borrowing)

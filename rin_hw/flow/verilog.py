@@ -16,6 +16,7 @@ from rin_hw.gateware import wrappers
 from rin_hw.gateware.core import Core
 from rin_hw.gateware.design import Design
 from rin_hw.gateware.link.settings import LinkSettings
+from rin_hw.gateware.ram import RAM_PREFIX
 from rin_hw.golden.cache import cached_folder
 from rin_hw.golden.progress import report
 
@@ -24,6 +25,8 @@ _SCRIPT = [
     # One flat module of plain assignments is what simulators run fastest.
     "proc -norom",
     "flatten -noscopeinfo",
+    # Nothing depends on the zeros that Amaranth puts in a RAM, and they slow every tool.
+    f"delete t:$meminit_v2 r:MEMID=*{RAM_PREFIX}* %i",
     "memory_collect",
     "opt -nodffe -nosdff -keepdc",
     "wreduce -keepdc",

@@ -54,16 +54,9 @@ class Folding:
     """Each drains an equal share of the lanes in turn."""
 
     def __post_init__(self) -> None:
-        for name, part, whole, things in (
-            ("lanes", self.lanes, self.network.orientations, "orientations"),
-            ("samplers", self.samplers, self.lanes, "lanes"),
-            ("requantisers", self.requantisers, self.lanes, "lanes"),
-        ):
-            if part not in divisors(whole):
-                choices = ", ".join(map(str, divisors(whole)))
-                raise InputError(
-                    f"{part} {name} cannot share {whole} {things}; choose from {choices}"
-                )
+        require_divisor("lanes", self.lanes, self.network.orientations, "orientations")
+        require_divisor("samplers", self.samplers, self.lanes, "lanes")
+        require_divisor("requantisers", self.requantisers, self.lanes, "lanes")
         widest = max(layer.output.channels for layer in self.network.layers)
         if not 1 <= self.multipliers_per_lane <= widest:
             raise InputError(
@@ -151,3 +144,9 @@ class Folding:
 
 def divisors(number: int) -> list[int]:
     return [part for part in range(1, number + 1) if number % part == 0]
+
+
+def require_divisor(name: str, part: int, whole: int, things: str) -> None:
+    if part < 1 or whole % part:
+        choices = ", ".join(map(str, divisors(whole)))
+        raise InputError(f"{part} {name} cannot share {whole} {things}; choose from {choices}")

@@ -100,14 +100,13 @@ class FrontEnd(wiring.Component):
                 bank.read.address.eq(features.read.address),
                 bank.read.wanted.eq(features.read.wanted & (lent == index)),
             ]
+        parts_with_memory: list[wiring.Component] = [reorientation, *units, *banks]
         m.d.comb += [
             reorientation.start.eq(start),
             features.full.eq(select(lent, list(full))),
             features.bad.eq(select(lent, list(bad))),
             features.read.data.eq(select(lent, [bank.read.data for bank in banks])),
             self.busy.eq(state["working"]),
-            self.collision.eq(
-                Cat(part.collision for part in (reorientation, *units, *banks)).any()
-            ),
+            self.collision.eq(Cat(part.collision for part in parts_with_memory).any()),
         ]
         return m

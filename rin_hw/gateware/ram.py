@@ -1,6 +1,7 @@
 """A memory of any shape, made of the blocks of an FPGA family."""
 
 from collections.abc import Sequence
+from itertools import count
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
@@ -11,6 +12,8 @@ from amaranth.utils import ceil_log2
 from rin_hw.boards.primitives import Primitives
 from rin_hw.gateware.pipeline import register, whichever
 from rin_hw.gateware.tiling import Column, RamShape, Row, tile
+
+RAM_PREFIX, ROM_PREFIX = "ram_tile", "rom_tile"
 
 
 def write_port(shape: RamShape) -> wiring.Signature:
@@ -71,6 +74,7 @@ class Ram(wiring.Component):
         clash = 1 if shape.single_port else read.address == write.address
         m.d.comb += self.collision.eq(writing & read.wanted & clash)
 
+        self._numbers = count()
         rows = rows_of(shape, self._primitives, large=self._large)
         words = []
         for row in rows:
@@ -118,7 +122,7 @@ class Ram(wiring.Component):
             words = (contents[(row.start + word) % len(contents)] for word in range(depth))
             init = [word >> column.bits.start & (1 << len(column.bits)) - 1 for word in words]
         memory = Memory(shape=len(Cat(data)), depth=depth, init=init, attrs=attrs)
-        m.submodules += memory
+        m.submodules[f"{ROM_PREFIX if contents else RAM_PREFIX}{next(self._numbers)}"] = memory
         if not contents:
             port = memory.write_port(granularity=len(column.bits))
             m.d.comb += [

@@ -111,8 +111,10 @@ class Reorientation(wiring.Component):
                 collisions.append(ram.collision)
             share_x = delay(m, across[2], _READ_LATENCY, "share_x")
             share_y = delay(m, down[2], _READ_LATENCY + _BLEND_LATENCY, "share_y")
-            rows = [_blend(m, *corners[bank : bank + 2], share_x) for bank in (0, 2)]
-            rounded = (_blend(m, *rows, share_y) + rounding_offset(SAMPLE_SHIFT)) >> SAMPLE_SHIFT
+            even, odd = [_blend(m, corners[bank], corners[bank + 1], share_x) for bank in (0, 2)]
+            rounded = (
+                _blend(m, even, odd, share_y) + rounding_offset(SAMPLE_SHIFT)
+            ) >> SAMPLE_SHIFT
             m.d.comb += self.samples.payload[sampler].eq(
                 register(m, Mux(inside, rounded, 0), "sample", 8)
             )

@@ -74,8 +74,9 @@ class Session:
         fresh = (_Request(kind, pixels) for pixels in pictures)
         unanswered: deque[_Request] = deque()
         lost: deque[_Request] = deque()
+        more = True
         while True:
-            while len(self._in_flight) < self._depth:
+            while len(self._in_flight) < self._depth and (lost or more):
                 if lost:
                     self.retries += 1
                     self._send(lost.popleft())
@@ -83,8 +84,8 @@ class Session:
                     unanswered.append(request)
                     self._send(request)
                 else:
-                    break
-            if not unanswered:
+                    more = False
+            if not (unanswered or more):
                 return
             lost.extend(request for request in self._await_replies() if request in unanswered)
             while unanswered and (reply := unanswered[0].reply):

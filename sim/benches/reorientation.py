@@ -21,7 +21,8 @@ async def planes_equal_the_golden_model(dut: Dut) -> None:
         shared = planes.reshape(samplers, lanes // samplers, -1, *planes.shape[1:])
         for turn in shared.transpose(2, 1, 5, 3, 4, 0):
             dut.start.value = 1
-            expected, got = turn.reshape(-1, samplers), []
+            expected = turn.reshape(-1, samplers)
+            got: list[list[int]] = []
             while len(got) < len(expected):
                 await FallingEdge(dut.clk)
                 dut.start.value = 0

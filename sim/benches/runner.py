@@ -23,7 +23,7 @@ def run_bench(
     (folder / "settings.json").write_text(json.dumps(settings))
     save_model(model, folder / "model.safetensors")
     waves = "RIN_HW_WAVES" in os.environ
-    tools = {"PATH": require_verilator().search_path, "MAKEFLAGS": "OPT_GLOBAL=-O0 OPT_FAST=-O0"}
+    tools = require_verilator().environment | {"MAKEFLAGS": "OPT_FAST=-O0 VM_PARALLEL_BUILDS=0"}
     with mock.patch.dict(os.environ, tools):
         runner = get_runner("verilator")
         sources = [folder / "design.v"]

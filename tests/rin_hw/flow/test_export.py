@@ -46,9 +46,10 @@ def test_the_vectors_pass_in_icarus_and_a_wrong_one_fails(exported, tmp_path):
 
 def test_the_portable_core_maps_to_xilinx_dsps_and_block_ram(exported):
     script = ["read_verilog rin_core.v", "synth_xilinx -flatten -top rin_core -run :map_ffram"]
-    run_yosys([*script, "hierarchy -purge_lib", "proc", "write_json cells.json"], exported)
-    cells = json.loads((exported / "cells.json").read_text())["modules"]["rin_core"]["cells"]
-    kinds = Counter(cell["type"] for cell in cells.values())
+    run_yosys([*script, "tee -o cells.json stat -json"], exported)
+    kinds = Counter(
+        json.loads((exported / "cells.json").read_text())["design"]["num_cells_by_type"]
+    )
     assert kinds["DSP48E1"] == 16
     assert kinds["RAMB18E1"] + kinds["RAMB36E1"] >= 2
 
