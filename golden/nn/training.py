@@ -70,7 +70,7 @@ def _batches(data: TrainingSet, used: np.ndarray, recipe: Recipe, progress: Prog
 
     symmetries, rigid = [], []
     for label, name in enumerate(data.class_names):
-        members = (labels == label).nonzero()[:0]
+        members = (labels == label).nonzero()[:POSE_PICTURES, 0]
         if not len(members):
             raise InputError(f"the class {name!r} has no training pictures")
         pose = find_pose(as_planes(pictures[members]), turns[members])
