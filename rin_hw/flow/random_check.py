@@ -1,6 +1,10 @@
-"""One seeded random network and folding, held against the golden model and the planner."""
+"""One seeded random network and folding, held against the golden model and the planner.
+
+`python -m rin_hw.flow.random_check [FIRST] STOP` checks a range of seeds.
+"""
 
 import random
+import sys
 
 from rin_hw.boards import ECP5, ICE40
 from rin_hw.boards.primitives import Primitives
@@ -51,3 +55,10 @@ def check_random_design(seed: int) -> str | None:
     if counted != planned:
         differences.append(f"cycles and latency are {counted}, but were planned as {planned}")
     return next(filter(None, differences), None)
+
+
+if __name__ == "__main__":
+    seeds = range(*map(int, sys.argv[1:]))
+    failures = {seed: difference for seed in seeds if (difference := check_random_design(seed))}
+    print(f"{len(seeds) - len(failures)} of {len(seeds)} random designs agree")
+    sys.exit("\n".join(f"seed {seed}: {text}" for seed, text in failures.items()) or 0)
