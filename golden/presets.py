@@ -50,19 +50,20 @@ PRESETS = {
         ),
     ),
     "mnist-best": _UPRIGHT_DIGITS.changed(
-        epochs=40,
+        epochs=46,
         learning_rate=0.02,
         weight_decay=0.04,
+        # Given longer, a wide network sharpens the filter until it sees each plane's interpolation.
+        gabor_share=0.04,
         augmentation=_HANDWRITING,
-        orientation_loss=0.15,
-        orientations=12,
+        orientations=16,
         network=Architecture(
             gabor=Gabor(side=11),
             backbone=(
-                Conv(channels=16),
-                Conv(channels=32, stride=2),
-                Conv(channels=48),
-                Conv(channels=48, kernel=2),
+                Conv(channels=16, stride=2),
+                Conv(channels=64, stride=2),
+                Conv(channels=64, kernel=2),
+                Conv(channels=16, kernel=1),
             ),
             predictor=(32,),
         ),

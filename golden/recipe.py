@@ -37,7 +37,7 @@ class Augmentation(Record, frozen=True, kw_only=True):
     """Random changes to each training picture. A number is the largest change either way."""
 
     turn: bool = True
-    """By half an orientation step, which is all that the network does not know by design."""
+    """By any angle. It teaches angles finer than an orientation step."""
     shift: float = 0.06
     """As a share of the picture's width."""
     strain: float = 0.02
@@ -72,6 +72,8 @@ class Recipe(Record, frozen=True, kw_only=True):
     batch: int = 32
     learning_rate: float = 0.01
     weight_decay: float = 0.02
+    gabor_share: float = 0.5
+    """The share of the run, from its start, in which the Gabor filter learns."""
     validation: float = 0.15
     """The share of each class that is held out."""
     symmetry: int | None = None
@@ -102,6 +104,7 @@ class Recipe(Record, frozen=True, kw_only=True):
             ("batch", 2, 4096),
             ("learning_rate", 1e-6, 1),
             ("weight_decay", 0, 1),
+            ("gabor_share", 0, 1),
             ("validation", 0, 0.5),
             ("symmetry", NO_POSE, MAX_SYMMETRY),
             ("zero", -360, 360),

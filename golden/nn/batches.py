@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from rin_hw.golden.description import Network
-from rin_hw.golden.model import NO_POSE
 from rin_hw.golden.nn import negatives
-from rin_hw.golden.nn.augmentation import as_planes, move, photograph, spread
+from rin_hw.golden.nn.augmentation import as_planes, move, photograph
 from rin_hw.golden.nn.loss import Batch
 from rin_hw.golden.recipe import Recipe
 
@@ -59,13 +58,10 @@ class Batches:
     def _batch(self, chosen: Tensor) -> Batch:
         network, recipe = self.network, self.recipe
         labels = self.labels[chosen]
-        symmetries = self.symmetries[labels]
-        jitter = torch.zeros(len(chosen))
-        if recipe.augmentation.turn:
-            # A full turn costs no more, and leaves nothing to learn from the frame of a crop.
-            reach = torch.where(symmetries == NO_POSE, 0.5, 0.5 / network.orientations)
-            jitter = reach * spread(len(chosen))
-        planes = [move(as_planes(self.pictures[chosen]), jitter, recipe.augmentation)]
+        # Half a step would cover every case, but a full turn costs no more. With it, no plane is
+        # upright more often than another, so a plane's own interpolation pattern tells nothing.
+        added = torch.rand(len(chosen)) if recipe.augmentation.turn else torch.zeros(len(chosen))
+        planes = [move(as_planes(self.pictures[chosen]), added, recipe.augmentation)]
 
         def how_many(share: float) -> int:
             return int(share * len(chosen) + torch.rand(()))
@@ -75,4 +71,4 @@ class Batches:
             planes.append(negatives.strangers(planes[0][sources], self.rigid[labels[sources]]))
         planes.append(negatives.blanks(how_many(recipe.blanks), network.colours, network.size))
         pictures = photograph(torch.cat(planes), recipe.augmentation)
-        return Batch(pictures, labels, self.turns[chosen] + jitter, symmetries)
+        return Batch(pictures, labels, self.turns[chosen] + added, self.symmetries[labels])

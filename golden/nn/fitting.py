@@ -22,10 +22,8 @@ from rin_hw.golden.recipe import Recipe
 Progress = Callable[[str], None]
 
 WARM_UP = 0.05
-GABOR_SHARE = 0.5
 GABOR_INTERVAL = 6
-"""The filter's gradient doubles the cost of a step, and its three numbers settle early. So it
-learns only in this share of the run, and only every few steps."""
+"""The filter's gradient doubles the cost of a step, and its three numbers need only a few."""
 INTEGER_SHARE = 0.08
 """Steps in integers for each step in floating point."""
 INTEGER_RATE = 0.03
@@ -72,7 +70,7 @@ def fit_floats(
         losses = []
         for step, batch in enumerate(batches.draw(steps)):
             share = (epoch + (step + 0.5) / steps) / epochs
-            module.gabor.requires_grad_(share < GABOR_SHARE and step % GABOR_INTERVAL == 0)
+            module.gabor.requires_grad_(share < recipe.gabor_share and step % GABOR_INTERVAL == 0)
             rate = recipe.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
             losses.append(_step(module, optimiser, rate, batch, recipe))
         if checkpoint:

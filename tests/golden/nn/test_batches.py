@@ -31,9 +31,10 @@ def test_negatives_follow_the_real_pictures():
     assert torch.equal(batch.pictures, batch.pictures.round().clamp(0, 255))
 
 
-def test_jitter_stays_within_half_a_step():
+def test_by_default_every_plane_is_sometimes_the_upright_one():
+    torch.manual_seed(0)
     turns = torch.cat([batch.turns for batch in batches(Recipe(), [0, 1]).draw(10)])
-    assert 0.4 / 16 < turns.abs().max() <= 0.5 / 16
+    assert set((turns * 16).long().tolist()) == set(range(16))
 
 
 def test_no_preset_rotates_a_training_picture():
