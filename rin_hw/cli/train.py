@@ -1,5 +1,6 @@
 """`rin-hw train`: from labelled pictures to one model file."""
 
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -74,6 +75,8 @@ def train(
         raise InputError(f"--out would overwrite the input {out}; choose another name")
     window = None if crop is None else parse_crop(crop)
 
+    # Read when PyTorch loads. Threads that spin make training several times slower on a busy host.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from rin_hw.golden.nn import training
 
     pictures = load_training_set(data, recipe.size, grey=grey, crop=window, locate=locate)
