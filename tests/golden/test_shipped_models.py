@@ -1,0 +1,27 @@
+import json
+
+import numpy as np
+import pytest
+
+import rin_hw
+
+
+def test_mnist_meets_its_figures_on_the_turned_test_digits(command, data_sets):
+    turned = json.loads(
+        command("eval", data_sets / "mnist-rotated-by-authors.npz", "--json").stdout
+    )
+    assert turned["images"] == 10_000 and turned["parameters"] <= 9000
+    assert turned["error_percent"] <= 1.10
+    angles = json.loads(command("eval", data_sets / "mnist", "--rotate", "--json").stdout)
+    assert angles["angle_median_deg"] <= 7
+
+
+@pytest.mark.parametrize("name", ["mnist", "mnist-best"])
+def test_a_shipped_model_never_saw_a_turned_digit_and_rejects_a_blank(name):
+    assert rin_hw.load_model(name).training["recipe"]["augmentation"]["turn"] is False
+    assert rin_hw.predict(name, np.zeros((28, 28), np.uint8))[0].rejected
+
+
+def test_mnist_best_fits_the_icebreaker_at_300_pictures_a_second():
+    best = rin_hw.plan("mnist-best", "icebreaker")[0]
+    assert best["fits"] and best["images_per_second"] >= 300
