@@ -62,7 +62,7 @@ class Ecp5(Family):
         "address_bits": 28.57,
         "read_mux_bits": 2.0,
     }
-    # The routes to and from the multipliers hold a full 85F to about 80 MHz. One aim for every
+    # The routes to and from the multipliers hold a full 85F to little more. One aim for every
     # design means that a build seldom has to be repeated.
     clocks_mhz = (75, 62.5, 50)
     synthesis = "synth_ecp5"

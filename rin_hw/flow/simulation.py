@@ -32,6 +32,7 @@ from rin_hw.sim.verilator import compile_driver
 
 BATCH_SIZES = {"rtl": 100, "netlist": 4}
 """Each batch is a process of its own, and should keep it busy for a second or more."""
+_SPARE_BITS = 1000
 Outputs = tuple[np.ndarray, np.ndarray]
 """Score tables [B, N, classes] and results [B]."""
 
@@ -79,7 +80,8 @@ class Simulation:
     ) -> Outputs:
         line = power_up(program, self._design, link)
         with closing(line):
-            session = Session(line, self._model, 4 * latency / link.clock_hz, line.now)
+            patience = 4 * latency / link.clock_hz + _SPARE_BITS / link.baud
+            session = Session(line, self._model, patience, line.now)
             session.identify()
             replies = list(session.exchange((each.tobytes() for each in pictures), scores=True))
         tables = [reply.scores(self._model.network) for reply in replies]

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from rin_hw.boards import BOARDS
@@ -5,6 +7,30 @@ from rin_hw.flow.builder import link_choices
 from rin_hw.flow.emulator import compile_board, power_up
 from rin_hw.flow.planner import best_plan
 from rin_hw.flow.targets import Wish
+
+
+class Damage:
+    """Loses, adds or flips a share `rate` of the bytes that pass through."""
+
+    def __init__(self):
+        self.rate, self.faults, self.random = 0, 0, random.Random(0)
+
+    def __call__(self, data):
+        output = bytearray()
+        for byte in data:
+            if self.random.random() < self.rate:
+                self.faults += 1
+                added = self.random.choice([0, 0xA5, self.random.randrange(256)])
+                flipped = byte ^ 1 << self.random.randrange(8)
+                output += bytes(self.random.choice([[], [added, byte], [flipped]]))
+            else:
+                output.append(byte)
+        return bytes(output)
+
+
+@pytest.fixture
+def damage():
+    return Damage()
 
 
 @pytest.fixture

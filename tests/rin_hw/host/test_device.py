@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from serial.urlhandler import protocol_socket
 
 import rin_hw
 from rin_hw.golden.errors import JobError
@@ -45,6 +46,19 @@ def test_a_stream_given_up_halfway_does_not_spoil_the_next(emulated, small_model
     with rin_hw.Device(small_model, emulated) as board:
         next(board.predict_each(pictures))
         assert board.predict(pictures[::-1]) == rin_hw.predict(small_model, pictures[::-1])
+
+
+def test_damaged_bytes_on_the_socket_are_retried(emulated, small_model, damage, monkeypatch):
+    read, write = protocol_socket.Serial.read, protocol_socket.Serial.write
+    monkeypatch.setattr(protocol_socket.Serial, "read", lambda port, size: damage(read(port, size)))
+    monkeypatch.setattr(
+        protocol_socket.Serial, "write", lambda port, data: write(port, damage(data))
+    )
+    damage.rate = 0.003
+    pictures = random_pictures(small_model.network, 500)
+    with rin_hw.Device(small_model, emulated) as board:
+        assert board.predict(pictures) == rin_hw.predict(small_model, pictures)
+        assert board.retries > 50
 
 
 def test_check_notices_a_disagreement(emulated, small_model, monkeypatch):

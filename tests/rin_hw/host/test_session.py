@@ -1,6 +1,5 @@
 """The real host driver against the Verilated board design, in simulated time."""
 
-import random
 from collections import deque
 from dataclasses import replace
 
@@ -20,26 +19,12 @@ from rin_hw.host.session import NoAnswer, Session, WrongModel
 
 
 class Cable:
-    """Loses, adds and flips bytes both ways, and may hold replies back as a bridge does."""
+    """Passes bytes through `damage` both ways, and may hold replies back as a bridge does."""
 
-    def __init__(self, line, fault_rate=0.0, hold_seconds=0.0):
-        self.line, self.fault_rate, self.hold_seconds = line, fault_rate, hold_seconds
-        self.baudrate, self.in_waiting, self.faults = line.baudrate, 0, 0
-        self.random, self.held = random.Random(0), deque()
+    def __init__(self, line, damage, hold_seconds=0.0):
+        self.line, self.damage, self.hold_seconds = line, damage, hold_seconds
+        self.baudrate, self.in_waiting, self.held = line.baudrate, 0, deque()
         self.requests, self.received = 0, b""
-
-    def damage(self, data):
-        output = bytearray()
-        for byte in data:
-            if self.random.random() < self.fault_rate:
-                self.faults += 1
-                other = self.random.choice([0, 0xA5, self.random.randrange(256)])
-                output += bytes(
-                    self.random.choice([[], [other, byte], [byte ^ 1 << self.random.randrange(8)]])
-                )
-            else:
-                output.append(byte)
-        return bytes(output)
 
     def write(self, data):
         self.requests += 1
@@ -72,14 +57,15 @@ def probe_soon(monkeypatch):
 
 @pytest.mark.parametrize("scores", [False, True])
 def test_lost_added_and_flipped_bytes_never_give_a_wrong_answer(
-    simulated_board, small_model, scores
+    simulated_board, small_model, damage, scores
 ):
     line, _ = simulated_board(small_model)
-    cable = Cable(line, fault_rate=0.003)
+    damage.rate = 0.003
+    cable = Cable(line, damage)
     session = Session(cable, small_model, 0.05, line.now)
     pictures = random_pictures(small_model.network, 1000)
     assert_right(small_model, pictures, answers(session, pictures, scores=scores))
-    assert cable.faults > 300 and session.retries > 200
+    assert damage.faults > 300 and session.retries > 200
 
 
 def test_every_byte_pattern_survives_stuffing(simulated_board):
@@ -99,7 +85,7 @@ def test_the_stream_reaches_nine_tenths_of_the_slower_side(simulated_board, wish
     monkeypatch.setattr(session_module, "_FIRST_PROBE_SECONDS", 0.05)
     model = load_model("mnist")
     line, plan = simulated_board(model, **wish)
-    cable = Cable(line, hold_seconds=0.016)
+    cable = Cable(line, bytes, hold_seconds=0.016)
     session = Session(cable, model, 1, line.now)
     session.identify()
     pictures, times = random_pictures(model.network, 100), []
@@ -141,13 +127,13 @@ def test_another_model_is_refused(simulated_board, small_model):
         Session(line, other, 0.05, line.now).identify()
 
 
-def test_a_dead_or_hopeless_line_ends_in_an_error(simulated_board, small_model):
+def test_a_dead_or_hopeless_line_ends_in_an_error(simulated_board, small_model, damage):
     line, _ = simulated_board(small_model)
-    cable = Cable(line)
+    cable = Cable(line, damage)
     session = Session(cable, small_model, 0.01, line.now)
     session.identify()
     with pytest.raises(JobError, match="damaged 20 times"):
         list(session.exchange([b"too short"]))
-    cable.fault_rate = 1
+    damage.rate = 1
     with pytest.raises(NoAnswer, match=r"no answer for 0\.01 s"):
         list(session.exchange([bytes(81)]))
