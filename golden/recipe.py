@@ -136,7 +136,10 @@ def load_recipe(path: Path) -> Recipe:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
-        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Recipe)
+        settings = tomllib.loads(data.decode("utf-8-sig"))
+        if not settings:
+            raise InputError("it is empty")
+        return msgspec.convert(settings, Recipe)
     except UnicodeDecodeError as error:
         raise InputError(f"cannot use the recipe {path}: save it as UTF-8 text") from error
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:

@@ -67,8 +67,8 @@ def close_timing(plan: Plan, baud: int | None) -> tuple[LinkSettings, Netlist, R
 
 def _earlier_build(out: Path) -> list[Path]:
     suffixes = sorted({".v", *(board.family.bitstream_suffix for board in BOARDS.values())})
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, but --out must name a folder")
+    if blocker := next((path for path in (out, *out.parents) if path.is_file()), None):
+        raise InputError(f"{blocker} is a file, but --out must name a folder")
     names = [*(_STEM + suffix for suffix in suffixes), "report.json"]
     present = [out / name for name in names if (out / name).exists()]
     if present and not (out / _MARK).exists():

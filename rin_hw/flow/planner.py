@@ -125,7 +125,7 @@ def _best_with_lanes(model: Model, board: Board, lanes: int, widths: list[int]) 
         (fitting if plan.fits else tried).append(plan)
     if fitting:
         return min(fitting, key=lambda plan: plan.used.logic)
-    return min(tried, key=lambda plan: plan.overload)
+    return min(tried, key=lambda plan: (plan.overload, plan.used.logic))
 
 
 def plans(model: Model, board: Board, wish: Wish) -> list[Plan]:
@@ -138,12 +138,16 @@ def plans(model: Model, board: Board, wish: Wish) -> list[Plan]:
     return sorted(found, key=lambda plan: (not plan.fits, plan.cycles.per_picture))
 
 
-def best_plan(model: Model, board: Board, wish: Wish) -> Plan:
-    found = plans(model, board, wish)
+def best_plan(model: Model, board: Board, wish: Wish, *, self_contained: bool = False) -> Plan:
+    """A `self_contained` core holds its own weights, whatever flash the board has."""
+    boards = [board, *sorted(BOARDS.values(), key=lambda each: each.capacity)]
+    if self_contained:
+        boards = [replace(each, boots_from_flash=False) for each in boards]
+    found = plans(model, boards[0], wish)
     if found[0].fits:
         return found[0]
     nearest = min(found, key=lambda plan: plan.overload)
-    raise JobError(f"{_shortage(nearest)}\n{_remedy(model, board)}")
+    raise JobError(f"{_shortage(nearest)}\n{_remedy(model, boards)}")
 
 
 def require_fit(network: Network, board: Board | str | Path) -> None:
@@ -154,13 +158,9 @@ def require_fit(network: Network, board: Board | str | Path) -> None:
 def choose_design(
     model: Model, board: Board | str | Path | None, wish: Wish, *, self_contained: bool
 ) -> Design:
-    """A `self_contained` core holds its own weights, whatever flash the board has."""
     if board is None:
         return _portable_design(model, wish)
-    target = find_board(board)
-    return best_plan(
-        model, replace(target, boots_from_flash=False) if self_contained else target, wish
-    ).design
+    return best_plan(model, find_board(board), wish, self_contained=self_contained).design
 
 
 def _portable_design(model: Model, wish: Wish) -> Design:
@@ -208,8 +208,8 @@ def _shortage(plan: Plan) -> str:
     return f"the design needs {used} {name} and {board.name} has {has}: {cause}"
 
 
-def _remedy(model: Model, board: Board) -> str:
-    for other in (board, *sorted(BOARDS.values(), key=lambda each: each.capacity)):
+def _remedy(model: Model, boards: list[Board]) -> str:
+    for other in boards:
         if (plan := plans(model, other, Wish())[0]).fits:
             return f"--board {other.name} --mode {plan.mode} would do, with no other folding option"
     return "no shipped board holds it; train a smaller network or one with narrower weights"

@@ -67,3 +67,9 @@ def test_a_change_is_checked():
 def test_a_preset_at_another_size_still_covers_the_picture():
     assert network_for(PRESETS["mnist"].changed(size=40), 40, 1, 10).grid >= 40
     assert PRESETS["mnist"].changed(size=28) == PRESETS["mnist"]
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "empty.toml").write_text("")
+    with pytest.raises(InputError, match="it is empty"):
+        load_recipe(tmp_path / "empty.toml")

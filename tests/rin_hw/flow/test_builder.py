@@ -131,3 +131,8 @@ def test_what_cannot_fit_fails_before_synthesis(command, tmp_path):
         and "Synthesising" not in refused.stderr
     )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_impossible_folder_is_refused_before_the_build(small_model, small_model_file):
+    with pytest.raises(InputError, match="is a file, but --out must name a folder"):
+        rin_hw.build_bitstream(small_model, "icebreaker", small_model_file / "out")

@@ -73,3 +73,8 @@ def test_an_impossible_folding_is_bad_usage(small_model, wish, message):
         rin_hw.plan(small_model, "icebreaker", **wish)
     with pytest.raises(InputError, match=message):
         rin_hw.make_core(small_model, **wish)
+
+
+def test_a_core_is_not_sent_to_a_board_that_holds_it_only_with_flash():
+    with pytest.raises(JobError, match=r"(?s)hold the weights.*--board ulx3s"):
+        rin_hw.make_core("mnist-best", "icebreaker")
