@@ -38,6 +38,14 @@ def first_difference(stage: str, expected: np.ndarray, got: np.ndarray) -> str |
     return _contrast(where, got[place], expected[place])
 
 
+def differing(
+    model: Model, golden: np.ndarray, tables: np.ndarray | None, results: np.ndarray
+) -> np.ndarray:
+    """The pictures whose result, or whose scores if given, are not those of the `golden` tables."""
+    wrong = results != decide(model.readout, golden)
+    return np.flatnonzero(wrong if tables is None else wrong | (tables != golden).any((1, 2)))
+
+
 def output_difference(
     model: Model, table: np.ndarray, got: np.ndarray, result: np.ndarray
 ) -> str | None:

@@ -21,7 +21,6 @@ from rin_hw.gateware.design import Design
 from rin_hw.gateware.link.settings import LinkSettings
 from rin_hw.gateware.wrappers import NETWORK_MODULE
 from rin_hw.golden.data import Batch
-from rin_hw.golden.decision import decide
 from rin_hw.golden.model import Model
 from rin_hw.golden.prediction import Prediction, predictions
 from rin_hw.golden.reference import score_tables
@@ -91,9 +90,7 @@ class Simulation:
         model, summary = self._model, self.summary
         golden = score_tables(model, batch.pixels)
         tables, results = outputs.result()
-        wrong = np.flatnonzero(
-            (tables != golden).any((1, 2)) | (results != decide(model.readout, golden))
-        )
+        wrong = compare.differing(model, golden, tables, results)
         if not summary["images"]:
             summary.update(self._count_cycles(batch.pixels[0]))
         if len(wrong) and not summary["mismatches"]:

@@ -10,13 +10,13 @@ import numpy as np
 import serial
 
 from rin_hw.golden.data import Batch, Inputs, read_batches
-from rin_hw.golden.decision import decide
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.model import Model
 from rin_hw.golden.model_file import as_model
 from rin_hw.golden.prediction import Prediction, predictions
 from rin_hw.golden.reference import score_tables
 from rin_hw.host.ports import connect
+from rin_hw.sim.compare import differing
 
 _BATCH = 8
 """Small, so that preparing the next pictures never leaves the board's buffer empty."""
@@ -79,14 +79,12 @@ class Device:
 
     def _check(self, batch: Batch, results: np.ndarray, tables: np.ndarray | None) -> None:
         golden = score_tables(self.model, batch.pixels)
-        expected = decide(self.model.readout, golden)
-        for index, source in enumerate(batch.sources):
-            scores_agree = tables is None or np.array_equal(tables[index], golden[index])
-            if results[index] != expected[index] or not scores_agree:
-                raise JobError(
-                    f"the board and the golden model disagree on {source}; "
-                    "`rin-hw sim` on that picture shows whether the design is at fault"
-                )
+        wrong = differing(self.model, golden, tables, results)
+        if len(wrong):
+            raise JobError(
+                f"the board and the golden model disagree on {batch.sources[wrong[0]]}; "
+                "`rin-hw sim` on that picture shows whether the design is at fault"
+            )
 
     def close(self) -> None:
         self._port.close()
