@@ -22,7 +22,8 @@ import waits
 from waits import COMMAND, EXAMPLES, TARGET
 
 import rin_hw
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.model_file import save_model
 from rin_hw.golden.onnx_export import to_onnx
 from rin_hw.golden.presets import PRESETS, default_network, network_for

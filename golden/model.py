@@ -9,9 +9,11 @@ import msgspec
 import numpy as np
 
 from rin_hw.golden import arithmetic
-from rin_hw.golden.description import Layer, Network, Record, require_range
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
+from rin_hw.golden.layer import FEATURES, Layer
 from rin_hw.golden.preprocessing import Preprocessing
+from rin_hw.golden.record import Record, require_range
 
 NO_POSE = 0
 MAX_SYMMETRY = 12
@@ -19,6 +21,8 @@ FULL_TURN = 1 << 16
 GABOR_PEAK = 16
 """The largest Gabor tap. Up to here a tap is at most three signed powers of two."""
 HASH_BYTES = 8
+MAX_SHIFT = arithmetic.MAX_ACCUMULATOR_BITS - 1
+MAX_SHORTCUT_SHIFT = arithmetic.MAX_ACCUMULATOR_BITS - arithmetic.ACTIVATION_BITS
 
 
 class ObjectClass(Record, frozen=True, kw_only=True):
@@ -52,12 +56,12 @@ class Readout(Record, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, eq=False)
 class GaborTaps:
-    """For each mother filter: the vertical envelope, then the real and imaginary row filters."""
+    """For each mother filter: the vertical envelope, then each row filter."""
 
     taps: np.ndarray
-    """int8 [mothers, 3, kernel]"""
+    """int8 [mothers, 1 + row filters, kernel]"""
     shifts: np.ndarray
-    """int8 [mothers, 3]"""
+    """int8 [mothers, 1 + row filters]"""
     shape: np.ndarray
     """float32 [mothers, 3]: the trained sigma x, sigma y and frequency, kept for study."""
 
@@ -69,10 +73,14 @@ class LayerWeights:
     bias: np.ndarray
     """int32 [channels]"""
     shift: int
+    shortcut_shift: int = 0
+    """How far left the activations that the layer `adds` move, to be in units of its sums."""
 
 
-def output_range(layer: Layer) -> tuple[int, int]:
-    return arithmetic.SCORE_RANGE if layer.final else arithmetic.RELU_RANGE
+def pool_weights(layer: Layer) -> LayerWeights:
+    """A pool has nothing to learn, and nothing in the model file."""
+    bias = np.zeros(layer.output.channels, np.int32)
+    return LayerWeights(np.zeros(layer.weight_shape, np.int8), bias, layer.pool_shift)
 
 
 def sum_bounds(weight: np.ndarray, inputs: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +100,7 @@ def _require_array(
             f"{name} is {array.dtype} {list(array.shape)}, "
             f"but the description needs {np.dtype(dtype)} {list(shape)}"
         )
-    for extreme in (array.min(), array.max()):
+    for extreme in (array.min(), array.max()) if array.size else ():
         require_range(f"a value in {name}", extreme.item(), *limits)
 
 
@@ -124,7 +132,10 @@ class Model:
             _require_array(
                 f"{name}.bias", stored.bias, np.int32, channels, arithmetic.signed_range(32)
             )
-            require_range(f"{name}.shift", stored.shift, 0, arithmetic.MAX_ACCUMULATOR_BITS - 1)
+            shifts = (layer.pool_shift,) * 2 if layer.pools else (0, MAX_SHIFT)
+            require_range(f"{name}.shift", stored.shift, *shifts)
+            reach = MAX_SHORTCUT_SHIFT if layer.adds else 0
+            require_range(f"{name}.shortcut_shift", stored.shortcut_shift, 0, reach)
         for layer, bits in zip(network.layers, self.accumulator_bits, strict=True):
             if bits > arithmetic.MAX_ACCUMULATOR_BITS:
                 raise InputError(
@@ -134,25 +145,29 @@ class Model:
 
     def _check_gabor(self) -> None:
         gabor, spec = self.gabor, self.network.gabor
-        filters, taps = (spec.mothers, 3), gabor.taps
+        parities = np.array([1, *spec.parities])
+        filters, taps = (spec.mothers, len(parities)), gabor.taps
         peak = (-GABOR_PEAK, GABOR_PEAK)
         _require_array("gabor.taps", taps, np.int8, (*filters, spec.kernel), peak)
         _require_array("gabor.shifts", gabor.shifts, np.int8, filters, (0, 15))
-        _require_array("gabor.shape", gabor.shape, np.float32, filters, (0, 1e6))
-        if not np.array_equal(taps, taps[..., ::-1] * np.array([1, 1, -1])[:, None]):
-            raise InputError("gabor.taps must be even, even and odd about their centre")
+        _require_array("gabor.shape", gabor.shape, np.float32, (spec.mothers, 3), (0, 1e6))
+        if not np.array_equal(taps, taps[..., ::-1] * parities[:, None]):
+            raise InputError("gabor.taps must be even about their centre, and the last row odd")
 
     @cached_property
     def accumulator_bits(self) -> tuple[int, ...]:
-        """For each layer, a width that no picture can overflow, with or without the bias."""
+        """For each layer, a width that no sum overflows, with or without bias and shortcut."""
         widths = []
-        inputs = arithmetic.FEATURE_RANGE
+        ranges = {FEATURES: arithmetic.FEATURE_RANGE}
         for layer, stored in zip(self.network.layers, self.weights, strict=True):
-            low, high = sum_bounds(stored.weight, inputs)
+            weight = np.ones((1, layer.kernel**2)) if layer.pools else stored.weight
+            sums = np.stack(sum_bounds(weight, ranges[layer.reads]))
             offset = stored.bias.astype(np.int64) + arithmetic.rounding_offset(stored.shift)
-            reached = np.concatenate([low, high, low + offset, high + offset])
+            shortcut = np.array(ranges[layer.adds] if layer.adds else (0, 0))[:, None]
+            joined = sums + (shortcut << stored.shortcut_shift)
+            reached = np.concatenate([sums, sums + offset, joined, joined + offset], axis=None)
             widths.append(arithmetic.signed_bits(int(reached.min()), int(reached.max())))
-            inputs = output_range(layer)
+            ranges[layer.name] = layer.output_range
         return tuple(widths)
 
     @cached_property
@@ -169,5 +184,10 @@ class Model:
             [(each.weight.tolist(), each.bias.tolist(), each.shift) for each in self.weights],
             [each.symmetry for each in readout.classes],
             [readout.reject_below, readout.zero, readout.clockwise],
+            *(
+                [layer.name, layer.kind, layer.kernel, stored.shortcut_shift]
+                for layer, stored in zip(self.network.layers, self.weights, strict=True)
+                if layer.pools or layer.adds
+            ),
         ]
         return hashlib.sha256(msgspec.json.encode(decisive)).digest()[:HASH_BYTES]

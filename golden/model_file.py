@@ -9,13 +9,16 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from rin_hw.golden.description import Network, Record
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.files import write_atomically
-from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout
+from rin_hw.golden.layer import Layer
+from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout, pool_weights
 from rin_hw.golden.preprocessing import Preprocessing
+from rin_hw.golden.record import Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Each version so far only adds keys with defaults, so one reader opens them all."""
 MAX_FILE_BYTES = 16 << 20
 SHIPPED = Path(__file__).with_name("models")
 _CARD_KEY = "rin-hw"
@@ -29,6 +32,7 @@ class _Card(Record, frozen=True, kw_only=True):
     format_version: int
     network: Network
     shifts: dict[str, int]
+    shortcut_shifts: dict[str, int] = msgspec.field(default_factory=dict)
     readout: Readout
     preprocessing: Preprocessing
     training: dict[str, Any]
@@ -40,14 +44,18 @@ def shipped_models() -> list[str]:
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     tensors = {f"gabor.{name}": array for name, array in vars(model.gabor).items()}
-    shifts = {}
+    shifts, shortcut_shifts = {}, {}
     for layer, stored in zip(model.network.layers, model.weights, strict=True):
-        tensors |= {f"{layer.name}.weight": stored.weight, f"{layer.name}.bias": stored.bias}
-        shifts[layer.name] = stored.shift
+        if not layer.pools:
+            tensors |= {f"{layer.name}.weight": stored.weight, f"{layer.name}.bias": stored.bias}
+            shifts[layer.name] = stored.shift
+        if layer.adds:
+            shortcut_shifts[layer.name] = stored.shortcut_shift
     card = _Card(
         format_version=FORMAT_VERSION,
         network=model.network,
         shifts=shifts,
+        shortcut_shifts=shortcut_shifts,
         readout=model.readout,
         preprocessing=model.preprocessing,
         training=model.training,
@@ -89,19 +97,23 @@ def _read(path: Path) -> Model:
         if text is None:
             raise InputError("it was not written by `rin-hw train`")
         version = msgspec.json.decode(text, type=_Version).format_version
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise InputError(
-                f"it has format version {version}, and this rin-hw reads version "
+                f"it has format version {version}, and this rin-hw reads versions 1 to "
                 f"{FORMAT_VERSION}; upgrade rin-hw"
             )
         card = msgspec.json.decode(text, type=_Card)
         tensors = file.get_tensors()
     gabor = GaborTaps(*(tensors.pop(f"gabor.{name}") for name in ("taps", "shifts", "shape")))
-    names = [layer.name for layer in card.network.layers]
-    weights = tuple(
-        LayerWeights(tensors.pop(f"{name}.weight"), tensors.pop(f"{name}.bias"), card.shifts[name])
-        for name in names
-    )
+
+    def weights_of(layer: Layer) -> LayerWeights:
+        if layer.pools:
+            return pool_weights(layer)
+        weight, bias = (tensors.pop(f"{layer.name}.{part}") for part in ("weight", "bias"))
+        shortcut_shift = card.shortcut_shifts[layer.name] if layer.adds else 0
+        return LayerWeights(weight, bias, card.shifts[layer.name], shortcut_shift)
+
+    weights = tuple(map(weights_of, card.network.layers))
     if tensors:
         raise InputError(f"its description has no place for the tensor {min(tensors)!r}")
     return Model(

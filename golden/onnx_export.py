@@ -10,7 +10,8 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from rin_hw.golden.arithmetic import FEATURE_RANGE, SAMPLE_RANGE, rounding_offset
-from rin_hw.golden.model import FULL_TURN, NO_POSE, Model, output_range
+from rin_hw.golden.layer import FEATURES, Layer
+from rin_hw.golden.model import FULL_TURN, NO_POSE, LayerWeights, Model
 from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
 
 _OPSET, _IR_VERSION = 18, 8
@@ -42,6 +43,7 @@ class _Graph:
         bias: Any,
         shift: Any,
         limits: tuple[int, int],
+        shortcut: str = "",
         **options: Any,
     ) -> str:
         """The shift, one or one a channel, goes into the weights: powers of two scale exactly."""
@@ -50,6 +52,8 @@ class _Graph:
         sums = self(
             "Conv", maps, weight * scale[:, None, None, None], (bias + offset) * scale, **options
         )
+        if shortcut:
+            sums = self("Add", sums, shortcut)
         return self("Clip", self("Floor", sums), *map(float, limits))
 
 
@@ -86,19 +90,29 @@ def _features(node: _Graph, model: Model) -> str:
     return node("Reshape", responses, [-1, channels, side, side])
 
 
+def _layer(node: _Graph, layer: Layer, stored: LayerWeights, earlier: dict[str, str]) -> str:
+    maps, window = earlier[layer.reads], [layer.kernel] * 2
+    options: dict[str, Any] = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4}
+    if layer.kind == "max_pool":
+        return node("MaxPool", maps, kernel_shape=window, **options)
+    weight, bias = stored.weight.transpose(0, 1, 4, 2, 3), stored.bias
+    if layer.kind == "average_pool":
+        weight, options["group"] = np.ones((len(bias), 1, 1, *window)), len(bias)
+    if layer.kind == "cyclic":
+        turned = np.concatenate([np.roll(weight, turn, 1) for turn in range(layer.span)])
+        weight, bias = turned.reshape(-1, 1, layer.taps, 1, 1), np.tile(bias, layer.span)
+        maps = node("Reshape", maps, [-1, layer.taps, 1, 1])
+    if layer.adds:
+        scale = 2.0 ** (stored.shortcut_shift - stored.shift)
+        options["shortcut"] = node("Mul", earlier[layer.adds], scale)
+    maps = node.convolve(maps, weight[:, 0], bias, stored.shift, layer.output_range, **options)
+    return node("Reshape", maps, [-1, layer.output.channels, *[layer.output.side] * 2])
+
+
 def _scores(node: _Graph, model: Model) -> str:
-    maps = _features(node, model)
+    outputs = {FEATURES: _features(node, model)}
     for layer, stored in zip(model.network.layers, model.weights, strict=True):
-        weight, bias = stored.weight.transpose(0, 1, 4, 2, 3), stored.bias
-        if layer.kind == "cyclic":
-            turned = np.concatenate([np.roll(weight, turn, 1) for turn in range(layer.span)])
-            weight, bias = turned.reshape(-1, 1, layer.taps, 1, 1), np.tile(bias, layer.span)
-            maps = node("Reshape", maps, [-1, layer.taps, 1, 1])
-        geometry = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4}
-        maps = node.convolve(
-            maps, weight[:, 0], bias, stored.shift, output_range(layer), **geometry
-        )
-        maps = node("Reshape", maps, [-1, layer.output.channels, *[layer.output.side] * 2])
+        maps = outputs[layer.name] = _layer(node, layer, stored, outputs)
     tables = node("Reshape", maps, [-1, model.network.orientations, model.network.classes])
     return node("Cast", tables, to=TensorProto.INT64, output="scores")
 

@@ -2,7 +2,8 @@
 
 import math
 
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.recipe import Architecture, Augmentation, Recipe
 

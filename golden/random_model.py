@@ -5,7 +5,9 @@ import random
 import numpy as np
 
 from rin_hw.golden import arithmetic, reference
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
+from rin_hw.golden.layer import FEATURES, Layer
 from rin_hw.golden.model import (
     GABOR_PEAK,
     GaborTaps,
@@ -13,7 +15,7 @@ from rin_hw.golden.model import (
     Model,
     ObjectClass,
     Readout,
-    output_range,
+    pool_weights,
 )
 from rin_hw.golden.preprocessing import Preprocessing
 from rin_hw.golden.reorientation import reorient
@@ -27,6 +29,20 @@ def random_pictures(network: Network, count: int, seed: int = 0) -> np.ndarray:
     return (coarse + rng.integers(-20, 21, coarse.shape)).clip(0, 255).astype(np.uint8)
 
 
+def _random_weights(
+    rng: np.random.Generator, layer: Layer, bits: int, inputs: np.ndarray
+) -> LayerWeights:
+    if layer.pools:
+        return pool_weights(layer)
+    low, high = arithmetic.signed_range(bits)
+    weight = np.rint(rng.normal(0, high / 2, layer.weight_shape)).clip(low, high)
+    spread = np.sqrt(layer.taps * np.mean(weight**2) * np.mean(inputs**2.0))
+    shift = max(0, round(np.log2(1 + 2 * spread / layer.output_range[1])))
+    bias = rng.normal(spread / 8, spread / 4, layer.output.channels)
+    shortcut_shift = max(0, shift - int(rng.integers(3))) if layer.adds else 0
+    return LayerWeights(weight.astype(np.int8), bias.astype(np.int32), shift, shortcut_shift)
+
+
 def random_model(network: Network, seed: int = 0, readout: Readout | None = None) -> Model:
     """Each layer is scaled so that its outputs spread over their range and sometimes saturate."""
     rng = np.random.default_rng(seed)
@@ -35,21 +51,16 @@ def random_model(network: Network, seed: int = 0, readout: Readout | None = None
     centre = np.broadcast_to([[GABOR_PEAK], [GABOR_PEAK], [0]], (mothers, 3, 1))
     taps = np.concatenate([half * [[1], [1], [-1]], centre, half[..., ::-1]], -1)
     shifts = np.rint(np.log2(np.abs(taps).sum(-1))) + np.array([0, 0, -1])
-    gabor = GaborTaps(
-        taps.astype(np.int8), shifts.clip(0).astype(np.int8), np.ones((mothers, 3), np.float32)
-    )
+    kept = [0, *(1 if parity > 0 else 2 for parity in network.gabor.parities)]
+    taps, shifts = (each[:, kept].astype(np.int8) for each in (taps, shifts.clip(0)))
+    gabor = GaborTaps(taps, shifts, np.ones((mothers, 3), np.float32))
     samples = reorient(network, random_pictures(network, 2, seed))
-    values = reference.gabor_features(network, gabor, samples)
+    outputs = {FEATURES: reference.gabor_features(network, gabor, samples)}
 
     weights = []
-    low, high = arithmetic.signed_range(network.weight_bits)
     for layer in network.layers:
-        weight = np.rint(rng.normal(0, high / 2, layer.weight_shape)).clip(low, high)
-        spread = np.sqrt(layer.taps * np.mean(weight**2) * np.mean(values**2.0))
-        shift = max(0, round(np.log2(1 + 2 * spread / output_range(layer)[1])))
-        bias = rng.normal(spread / 8, spread / 4, layer.output.channels)
-        weights.append(LayerWeights(weight.astype(np.int8), bias.astype(np.int32), shift))
-        values = reference.layer_outputs(layer, weights[-1], values)
+        weights.append(_random_weights(rng, layer, network.weight_bits, outputs[layer.reads]))
+        outputs[layer.name] = reference.layer_outputs(layer, weights[-1], outputs)
 
     names = tuple(ObjectClass(name=str(index)) for index in range(network.classes))
     return Model(

@@ -8,9 +8,11 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from rin_hw.golden.arithmetic import SCORE_RANGE
-from rin_hw.golden.description import Conv, Gabor, Network, Record, require_range
+from rin_hw.golden.backbone import Block
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import MAX_SYMMETRY, NO_POSE, ObjectClass
+from rin_hw.golden.record import Record, require_range
 
 MAX_FILE_BYTES = 1 << 16
 
@@ -19,7 +21,7 @@ class Architecture(Record, frozen=True, kw_only=True):
     """The part of a Network that does not follow from the pictures."""
 
     gabor: Gabor = Gabor()
-    backbone: tuple[Conv, ...]
+    backbone: tuple[Block, ...]
     predictor: tuple[int, ...]
     weight_bits: int = 6
 
@@ -139,6 +141,11 @@ def load_recipe(path: Path) -> Recipe:
         settings = tomllib.loads(data.decode("utf-8-sig"))
         if not settings:
             raise InputError("it is empty")
+        match settings:
+            case {"network": {"backbone": list(blocks)}}:
+                for block in blocks:
+                    if isinstance(block, dict):
+                        block.setdefault("type", "conv")
         return msgspec.convert(settings, Recipe)
     except UnicodeDecodeError as error:
         raise InputError(f"cannot use the recipe {path}: save it as UTF-8 text") from error

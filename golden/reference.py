@@ -1,15 +1,13 @@
 """The integer reference: the scores that the hardware must reproduce bit for bit."""
 
-from collections import deque
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rin_hw.golden.arithmetic import FEATURE_RANGE, SAMPLE_RANGE, requantise
-from rin_hw.golden.description import Layer, Network
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.model import GaborTaps, LayerWeights, Model, output_range
+from rin_hw.golden.layer import FEATURES, Layer
+from rin_hw.golden.model import GaborTaps, LayerWeights, Model
 from rin_hw.golden.reorientation import reorient
 
 _VALUES_PER_BATCH = 1 << 20
@@ -37,42 +35,55 @@ def gabor_features(network: Network, gabor: GaborTaps, samples: np.ndarray) -> n
     responses = []
     for taps, shifts in zip(gabor.taps, gabor.shifts.tolist(), strict=True):
         columns = requantise(filtered(planes, taps[0], 2), shifts[0], SAMPLE_RANGE)
-        for part in (1, 2):
-            response = requantise(filtered(columns, taps[part], 3), shifts[part], FEATURE_RANGE)
+        for row_taps, shift in zip(taps[1:], shifts[1:], strict=True):
+            response = requantise(filtered(columns, row_taps, 3), shift, FEATURE_RANGE)
             responses.append(response.astype(np.int8))
     return np.stack(responses, -1).reshape(*responses[0].shape[:4], network.features.channels)
 
 
-def layer_outputs(layer: Layer, stored: LayerWeights, inputs: np.ndarray) -> np.ndarray:
-    """One layer, from and to [B, N, side, side, channels]."""
+def _windows(layer: Layer, maps: np.ndarray) -> np.ndarray:
+    """What each output reads: [B, N, side, side, kernel, kernel, channels]."""
+    border = (layer.padding, layer.padding)
+    maps = np.pad(maps, [(0, 0), (0, 0), border, border, (0, 0)])
+    patches = sliding_window_view(maps, (layer.kernel, layer.kernel), (2, 3))
+    return np.moveaxis(patches[:, :, :: layer.stride, :: layer.stride], 4, -1)
+
+
+def _sums(layer: Layer, weight: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    if layer.kind == "max_pool":
+        return _windows(layer, inputs).max((4, 5))
+    if layer.kind == "average_pool":
+        return _windows(layer, inputs).sum((4, 5), np.int32)
     count, orientations = inputs.shape[:2]
     # Float32 products go through BLAS, and Model proves that every sum is exact in them.
-    maps, weight = inputs.astype(np.float32), stored.weight.astype(np.float32)
+    maps, weight = inputs.astype(np.float32), weight.astype(np.float32)
     if layer.kind == "cyclic":
         windows = maps.reshape(count, layer.taps)
         weight = np.concatenate([np.roll(weight, turn, 1) for turn in range(orientations)])
     else:
-        border = (layer.padding, layer.padding)
-        maps = np.pad(maps, [(0, 0), (0, 0), border, border, (0, 0)])
-        patches = sliding_window_view(maps, (layer.kernel, layer.kernel), (2, 3))
-        strided = patches[:, :, :: layer.stride, :: layer.stride]
-        windows = np.moveaxis(strided, 4, -1).reshape(-1, layer.taps)
+        windows = _windows(layer, maps).reshape(-1, layer.taps)
     sums = (windows @ weight.reshape(-1, layer.taps).T).astype(np.int32)
     side, channels = layer.output
-    sums = sums.reshape(count, orientations, side, side, channels)
-    return requantise(sums + stored.bias, stored.shift, output_range(layer))
+    return sums.reshape(count, orientations, side, side, channels)
 
 
-def stages(model: Model, pictures: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """The name and output of each stage in turn, each [B, N, side, side, channels]."""
+def layer_outputs(layer: Layer, stored: LayerWeights, earlier: dict[str, np.ndarray]) -> np.ndarray:
+    """One layer, given the stages before it by name. All are [B, N, side, side, channels]."""
+    sums = _sums(layer, stored.weight, earlier[layer.reads]) + stored.bias
+    if layer.adds:
+        sums += earlier[layer.adds] << stored.shortcut_shift
+    return requantise(sums, stored.shift, layer.output_range)
+
+
+def stages(model: Model, pictures: np.ndarray) -> dict[str, np.ndarray]:
+    """The output of each stage by name, in order, each [B, N, side, side, channels]."""
     require_pixels(model.network, pictures)
-    values = reorient(model.network, pictures)
-    yield "reorientation", values
-    values = gabor_features(model.network, model.gabor, values)
-    yield "gabor", values
+    samples = reorient(model.network, pictures)
+    features = gabor_features(model.network, model.gabor, samples)
+    outputs = {"reorientation": samples, FEATURES: features}
     for layer, stored in zip(model.network.layers, model.weights, strict=True):
-        values = layer_outputs(layer, stored, values)
-        yield layer.name, values
+        outputs[layer.name] = layer_outputs(layer, stored, outputs)
+    return outputs
 
 
 def score_tables(model: Model, pictures: np.ndarray) -> np.ndarray:
@@ -85,6 +96,6 @@ def score_tables(model: Model, pictures: np.ndarray) -> np.ndarray:
     batch = max(1, _VALUES_PER_BATCH // (network.orientations * widest))
     tables = np.empty((len(pictures), network.orientations, network.classes), np.int16)
     for start in range(0, len(pictures), batch):
-        _, scores = deque(stages(model, pictures[start : start + batch]), maxlen=1)[0]
+        scores = stages(model, pictures[start : start + batch])["scores"]
         tables[start : start + batch] = scores[:, :, 0, 0]
     return tables

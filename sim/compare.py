@@ -98,6 +98,6 @@ def stage_difference(
     got = probed_stages(model, spread, probes)
     differences = (
         first_difference(name, expected[0], got[name])
-        for name, expected in reference.stages(model, picture[None])
+        for name, expected in reference.stages(model, picture[None]).items()
     )
     return next(filter(None, differences), None)

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rin_hw.golden.arithmetic import SAMPLE_RANGE, requantise
-from rin_hw.golden.description import Layer, Network
+from rin_hw.golden.description import Network
+from rin_hw.golden.layer import Layer
 from rin_hw.golden.model import GABOR_PEAK
 from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
 

@@ -15,8 +15,9 @@ from rin_hw.golden.arithmetic import (
     requantise,
     signed_range,
 )
-from rin_hw.golden.description import Layer, Network
-from rin_hw.golden.model import GaborTaps, LayerWeights, output_range
+from rin_hw.golden.description import Network
+from rin_hw.golden.layer import Layer
+from rin_hw.golden.model import GaborTaps, LayerWeights
 from rin_hw.golden.nn.layers import (
     Reorientation,
     as_feature_maps,
@@ -59,7 +60,7 @@ class QuantisedLayer(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         sums = convolve(self.layer, maps, *self.rounded())
-        limits = output_range(self.layer)
+        limits = self.layer.output_range
         exact = requantise(sums.detach(), self.shift, limits)
         return straight_through(exact, (sums * 2.0**-self.shift).clamp(*limits))
 

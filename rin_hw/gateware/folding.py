@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rin_hw.golden.description import Layer, Network
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
+from rin_hw.golden.layer import Layer
 
 TAP_LOOPS = 3
 """A step's three inner loops run over the taps of one output. The next runs over channel groups."""

@@ -35,7 +35,7 @@ async def reset(dut: Dut) -> None:
 
 
 def golden_stages(pictures: np.ndarray) -> dict[str, np.ndarray]:
-    return dict(reference.stages(MODEL, pictures))
+    return reference.stages(MODEL, pictures)
 
 
 def pack(values: Sequence[int] | np.ndarray, bits: int) -> int:

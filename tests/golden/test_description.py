@@ -1,7 +1,8 @@
 import msgspec
 import pytest
 
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
 
 BASELINE = Network(
@@ -39,11 +40,17 @@ def test_shapes_and_counts_of_the_baseline():
         ({"predictor": []}, "number of predictor layers"),
         ({"gabor": {"kernel": 4}}, "must be odd"),
         ({"gabor": {"side": 15}}, "gabor.side is 15"),
-        ({"backbone": [{"channels": 4, "padding": 2}]}, "conv.padding is 2"),
-        ({"backbone": [{"channels": 4, "kernel": 9}] * 2}, "conv2 has a kernel of 9"),
+        ({"backbone": [{"type": "conv", "channels": 4, "padding": 2}]}, "conv.padding is 2"),
+        (
+            {"backbone": [{"type": "conv", "channels": 4, "kernel": 9}] * 2},
+            "conv2 has a kernel of 9",
+        ),
         ({"backbone": [{"channels": 4, "type": "dropout"}]}, "dropout"),
-        ({"backbone": [{"channels": 4, "dilation": 2}]}, "dilation"),
-        ({"backbone": [{"channels": 512}], "predictor": [512]}, "number of weights"),
+        ({"backbone": [{"type": "conv", "channels": 4, "dilation": 2}]}, "dilation"),
+        (
+            {"backbone": [{"type": "conv", "channels": 512}], "predictor": [512]},
+            "number of weights",
+        ),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(change, message):

@@ -51,13 +51,13 @@ def test_the_hash_follows_weights_and_threshold_but_not_names(small_model):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda card, _: card.update(format_version=2, more=1), "format version 2.*upgrade"),
+        (lambda card, _: card.update(format_version=3, more=1), "format version 3.*upgrade"),
         (lambda card, _: card["network"].update(dropout=1), "dropout"),
         (lambda card, _: card["readout"]["classes"].pop(), "4 names for 5 classes"),
         (lambda _, tensors: tensors.pop("conv1.bias"), "lacks 'conv1.bias'"),
         (lambda _, tensors: tensors.update(extra=np.zeros(1)), "no place for the tensor 'extra'"),
         (lambda _, tensors: tensors["conv1.weight"].fill(32), "conv1.weight is 32"),
-        (lambda _, tensors: tensors["gabor.taps"].fill(1), "even, even and odd"),
+        (lambda _, tensors: tensors["gabor.taps"].fill(1), "the last row odd"),
         (lambda _, tensors: tensors["gabor.shape"].fill(np.nan), "gabor.shape is nan"),
     ],
 )

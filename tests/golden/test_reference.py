@@ -8,9 +8,10 @@ from msgspec.structs import replace as changed
 from PIL import Image
 
 from rin_hw.golden import reference
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.model import LayerWeights, output_range, sum_bounds
+from rin_hw.golden.model import LayerWeights, sum_bounds
 from rin_hw.golden.random_model import random_model, random_network, random_pictures
 from rin_hw.golden.reorientation import address_map, disc, reorient
 
@@ -63,7 +64,8 @@ def test_a_quarter_turn_shifts_the_scores_by_a_quarter(seed, orientations):
 @settings(max_examples=15)
 def test_layers_equal_their_definition_in_plain_integers(seed):
     model = random_model(random_network(seed), seed)
-    stages = [values[0] for _, values in reference.stages(model, random_pictures(model.network, 1))]
+    outputs = reference.stages(model, random_pictures(model.network, 1))
+    stages = [values[0] for values in outputs.values()]
     for layer, stored, inputs, got in zip(
         model.network.layers, model.weights, stages[1:], stages[2:], strict=False
     ):
@@ -75,8 +77,7 @@ def test_layers_equal_their_definition_in_plain_integers(seed):
             total = (stored.weight * window[:, : layer.kernel, : layer.kernel]).sum((1, 2, 3, 4))
             rounded = (2 * (total + stored.bias) + 2**stored.shift) // 2 ** (stored.shift + 1)
             assert (
-                got[orientation, row, column].tolist()
-                == rounded.clip(*output_range(layer)).tolist()
+                got[orientation, row, column].tolist() == rounded.clip(*layer.output_range).tolist()
             )
 
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rin_hw.golden.arithmetic import SCORE_UNIT, signed_range
-from rin_hw.golden.description import Conv, Gabor, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.quantised import QuantisedNetwork

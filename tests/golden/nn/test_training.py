@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from rin_hw.golden.backbone import Conv
 from rin_hw.golden.data import TrainingSet
 from rin_hw.golden.decision import decide
-from rin_hw.golden.description import Conv, Gabor
+from rin_hw.golden.description import Gabor
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.evaluation import angle_errors
 from rin_hw.golden.model import NO_POSE

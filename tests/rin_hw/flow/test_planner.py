@@ -4,7 +4,8 @@ from msgspec.structs import replace as changed
 import rin_hw
 from rin_hw.boards import BOARDS
 from rin_hw.flow.planner import require_fit
-from rin_hw.golden.description import Conv, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.presets import default_network
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rin_hw.golden.description import Conv, Network
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.evaluation import Tally
 from rin_hw.golden.model import ObjectClass, Readout
