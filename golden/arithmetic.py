@@ -33,9 +33,9 @@ def rounding_offset(shift: int) -> int:
     return (1 << shift) >> 1
 
 
-def requantise(value: Any, shift: int, limits: tuple[int, int]) -> Any:
-    """Divide integers by 2**shift, round to nearest with ties up, and saturate to `limits`."""
+def requantise(value: Any, shift: int, limits: tuple[int, int], shortcut: Any = None) -> Any:
+    """Divide integers by 2**shift, round to nearest with ties up, add any shortcut, saturate."""
     value = value + rounding_offset(shift)
     # Tensors hold their integers as floats, which have no shift operator.
     value = (value * 2.0**-shift).floor() if hasattr(value, "floor") else value >> shift
-    return value.clip(*limits)
+    return (value if shortcut is None else value + shortcut).clip(*limits)

@@ -40,7 +40,7 @@ class Layer(NamedTuple):
     span: int = 1
     """How many orientations one output reads."""
     adds: str | None = None
-    """The name of a layer whose output joins the sums, ahead of the ReLU."""
+    """The name of a layer whose output is added to this one's, ahead of the ReLU."""
     final: bool = False
 
     @property

@@ -22,7 +22,6 @@ GABOR_PEAK = 16
 """The largest Gabor tap. Up to here a tap is at most three signed powers of two."""
 HASH_BYTES = 8
 MAX_SHIFT = arithmetic.MAX_ACCUMULATOR_BITS - 1
-MAX_SHORTCUT_SHIFT = arithmetic.MAX_ACCUMULATOR_BITS - arithmetic.ACTIVATION_BITS
 
 
 class ObjectClass(Record, frozen=True, kw_only=True):
@@ -73,8 +72,6 @@ class LayerWeights:
     bias: np.ndarray
     """int32 [channels]"""
     shift: int
-    shortcut_shift: int = 0
-    """How far left the activations that the layer `adds` move, to be in units of its sums."""
 
 
 def pool_weights(layer: Layer) -> LayerWeights:
@@ -134,8 +131,6 @@ class Model:
             )
             shifts = (layer.pool_shift,) * 2 if layer.pools else (0, MAX_SHIFT)
             require_range(f"{name}.shift", stored.shift, *shifts)
-            reach = MAX_SHORTCUT_SHIFT if layer.adds else 0
-            require_range(f"{name}.shortcut_shift", stored.shortcut_shift, 0, reach)
         for layer, bits in zip(network.layers, self.accumulator_bits, strict=True):
             if bits > arithmetic.MAX_ACCUMULATOR_BITS:
                 raise InputError(
@@ -156,16 +151,14 @@ class Model:
 
     @cached_property
     def accumulator_bits(self) -> tuple[int, ...]:
-        """For each layer, a width that no sum overflows, with or without bias and shortcut."""
+        """For each layer, a width that no picture can overflow, with or without the bias."""
         widths = []
         ranges = {FEATURES: arithmetic.FEATURE_RANGE}
         for layer, stored in zip(self.network.layers, self.weights, strict=True):
             weight = np.ones((1, layer.kernel**2)) if layer.pools else stored.weight
             sums = np.stack(sum_bounds(weight, ranges[layer.reads]))
             offset = stored.bias.astype(np.int64) + arithmetic.rounding_offset(stored.shift)
-            shortcut = np.array(ranges[layer.adds] if layer.adds else (0, 0))[:, None]
-            joined = sums + (shortcut << stored.shortcut_shift)
-            reached = np.concatenate([sums, sums + offset, joined, joined + offset], axis=None)
+            reached = np.concatenate([sums, sums + offset], axis=None)
             widths.append(arithmetic.signed_bits(int(reached.min()), int(reached.max())))
             ranges[layer.name] = layer.output_range
         return tuple(widths)
@@ -185,8 +178,8 @@ class Model:
             [each.symmetry for each in readout.classes],
             [readout.reject_below, readout.zero, readout.clockwise],
             *(
-                [layer.name, layer.kind, layer.kernel, stored.shortcut_shift]
-                for layer, stored in zip(self.network.layers, self.weights, strict=True)
+                [layer.name, layer.kind, layer.kernel]
+                for layer in self.network.layers
                 if layer.pools or layer.adds
             ),
         ]

@@ -32,7 +32,6 @@ class _Card(Record, frozen=True, kw_only=True):
     format_version: int
     network: Network
     shifts: dict[str, int]
-    shortcut_shifts: dict[str, int] = msgspec.field(default_factory=dict)
     readout: Readout
     preprocessing: Preprocessing
     training: dict[str, Any]
@@ -44,18 +43,15 @@ def shipped_models() -> list[str]:
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     tensors = {f"gabor.{name}": array for name, array in vars(model.gabor).items()}
-    shifts, shortcut_shifts = {}, {}
+    shifts = {}
     for layer, stored in zip(model.network.layers, model.weights, strict=True):
         if not layer.pools:
             tensors |= {f"{layer.name}.weight": stored.weight, f"{layer.name}.bias": stored.bias}
             shifts[layer.name] = stored.shift
-        if layer.adds:
-            shortcut_shifts[layer.name] = stored.shortcut_shift
     card = _Card(
         format_version=FORMAT_VERSION,
         network=model.network,
         shifts=shifts,
-        shortcut_shifts=shortcut_shifts,
         readout=model.readout,
         preprocessing=model.preprocessing,
         training=model.training,
@@ -110,8 +106,7 @@ def _read(path: Path) -> Model:
         if layer.pools:
             return pool_weights(layer)
         weight, bias = (tensors.pop(f"{layer.name}.{part}") for part in ("weight", "bias"))
-        shortcut_shift = card.shortcut_shifts[layer.name] if layer.adds else 0
-        return LayerWeights(weight, bias, card.shifts[layer.name], shortcut_shift)
+        return LayerWeights(weight, bias, card.shifts[layer.name])
 
     weights = tuple(map(weights_of, card.network.layers))
     if tensors:

@@ -52,9 +52,10 @@ class _Graph:
         sums = self(
             "Conv", maps, weight * scale[:, None, None, None], (bias + offset) * scale, **options
         )
-        if shortcut:
-            sums = self("Add", sums, shortcut)
-        return self("Clip", self("Floor", sums), *map(float, limits))
+        whole = self("Floor", sums)
+        return self(
+            "Clip", self("Add", whole, shortcut) if shortcut else whole, *map(float, limits)
+        )
 
 
 def _features(node: _Graph, model: Model) -> str:
@@ -103,8 +104,7 @@ def _layer(node: _Graph, layer: Layer, stored: LayerWeights, earlier: dict[str, 
         weight, bias = turned.reshape(-1, 1, layer.taps, 1, 1), np.tile(bias, layer.span)
         maps = node("Reshape", maps, [-1, layer.taps, 1, 1])
     if layer.adds:
-        scale = 2.0 ** (stored.shortcut_shift - stored.shift)
-        options["shortcut"] = node("Mul", earlier[layer.adds], scale)
+        options["shortcut"] = earlier[layer.adds]
     maps = node.convolve(maps, weight[:, 0], bias, stored.shift, layer.output_range, **options)
     return node("Reshape", maps, [-1, layer.output.channels, *[layer.output.side] * 2])
 

@@ -39,8 +39,7 @@ def _random_weights(
     spread = np.sqrt(layer.taps * np.mean(weight**2) * np.mean(inputs**2.0))
     shift = max(0, round(np.log2(1 + 2 * spread / layer.output_range[1])))
     bias = rng.normal(spread / 8, spread / 4, layer.output.channels)
-    shortcut_shift = max(0, shift - int(rng.integers(3))) if layer.adds else 0
-    return LayerWeights(weight.astype(np.int8), bias.astype(np.int32), shift, shortcut_shift)
+    return LayerWeights(weight.astype(np.int8), bias.astype(np.int32), shift)
 
 
 def random_model(network: Network, seed: int = 0, readout: Readout | None = None) -> Model:

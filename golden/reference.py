@@ -70,9 +70,8 @@ def _sums(layer: Layer, weight: np.ndarray, inputs: np.ndarray) -> np.ndarray:
 def layer_outputs(layer: Layer, stored: LayerWeights, earlier: dict[str, np.ndarray]) -> np.ndarray:
     """One layer, given the stages before it by name. All are [B, N, side, side, channels]."""
     sums = _sums(layer, stored.weight, earlier[layer.reads]) + stored.bias
-    if layer.adds:
-        sums += earlier[layer.adds] << stored.shortcut_shift
-    return requantise(sums, stored.shift, layer.output_range)
+    shortcut = earlier[layer.adds] if layer.adds else None
+    return requantise(sums, stored.shift, layer.output_range, shortcut)
 
 
 def stages(model: Model, pictures: np.ndarray) -> dict[str, np.ndarray]:
