@@ -1,13 +1,14 @@
 """Untrained models with lively activations, to test and size hardware for any network."""
 
 import random
+from typing import Any, get_args
 
 import numpy as np
 
 from rin_hw.golden import arithmetic, reference
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import Block, Conv, Residual
 from rin_hw.golden.description import Gabor, Network
-from rin_hw.golden.layer import FEATURES, Layer
+from rin_hw.golden.layer import FEATURES, Layer, Map
 from rin_hw.golden.model import (
     GABOR_PEAK,
     GaborTaps,
@@ -72,23 +73,33 @@ def random_model(network: Network, seed: int = 0, readout: Readout | None = None
     )
 
 
+def _random_block(rng: random.Random, kind: type[Any], shape: Map) -> Block:
+    if kind is Residual:
+        same = rng.random() < 0.5
+        channels, stride = (shape.channels, 1) if same else (rng.randint(1, 7), rng.randint(1, 3))
+        return Residual(channels=channels, stride=stride)
+    kernel = rng.randint(1, min(4, shape.side + 1))
+    stride, padding = rng.randint(1, 3), rng.randint(int(kernel > shape.side), kernel // 2)
+    sizes = {"channels": rng.randint(1, 7)} if kind is Conv else {}
+    return kind(kernel=kernel, stride=stride, padding=padding, **sizes)
+
+
 def random_network(seed: int) -> Network:
     """A small valid network with awkward shapes: odd and even, padded, strided, in colour."""
     rng = random.Random(seed)
-    size, stride = rng.randint(8, 15), rng.choice([1, 2, 2, 3])
-    side = rng.randint(2, min(7, -(-size // stride)))
+    size, stride = rng.randint(8, 17), rng.choice([1, 1, 2, 2, 3, 4])
+    side = rng.randint(2, min(9, -(-size // stride)))
     gabor = Gabor(
-        mothers=rng.choice([1, 1, 2, 3]), kernel=rng.choice([3, 5, 7]), stride=stride, side=side
+        type="steerable" if rng.random() < 0.3 else "gabor",
+        mothers=rng.choice([1, 1, 2, 3]),
+        kernel=rng.choice([3, 3, 5, 5, 7, 9, 11]),
+        stride=stride,
+        side=side,
     )
-    backbone = []
-    for _ in range(rng.randint(1, 3)):
-        kernel = rng.randint(1, min(4, side + 1))
-        padding = rng.randint(int(kernel > side), kernel // 2)
-        conv = Conv(
-            channels=rng.randint(1, 7), kernel=kernel, stride=rng.randint(1, 3), padding=padding
-        )
-        side = (side + 2 * padding - kernel) // conv.stride + 1
-        backbone.append(conv)
+    backbone, shape = [], Map(side, 1)
+    for kind in [Conv, *rng.choices(get_args(Block), k=rng.randint(0, 3))]:
+        backbone.append(_random_block(rng, kind, shape))
+        shape = backbone[-1].layers(0, FEATURES, shape)[-1].output
     return Network(
         size=size,
         colours=rng.choice([1, 1, 3]),

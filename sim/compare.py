@@ -78,9 +78,10 @@ def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str,
         "gabor": planes(values(samplers, samplers), network.features.side).astype(np.int8),
     }
     outputs = values(2 * samplers, requantisers)
-    convs, head = network.layers[: len(network.backbone)], network.layers[len(network.backbone) :]
+    backbone = network.backbone_layers
+    head = network.layers[len(backbone) :]
     turns: dict[str, list[np.ndarray]] = {layer.name: [] for layer in network.layers}
-    for layer in [*convs * passes, *(layer for layer in head for _ in range(passes))]:
+    for layer in [*backbone * passes, *(layer for layer in head for _ in range(passes))]:
         side, channels = layer.output
         count = side * side * -(-channels // width) * width * lanes // requantisers
         emitted, outputs = np.split(outputs, [count])

@@ -30,9 +30,10 @@ def random_design(seed: int) -> Design:
         ),
         samplers=rng.choice(divisors(lanes)[:2]),
         requantisers=rng.choice(divisors(lanes)),
+        compact_bits=rng.choice([0, Folding.compact_bits, Folding.compact_bits]),
     )
     primitives = rng.choice([Primitives(), ICE40, ECP5])
-    movable = ["features0", "features1", "work0", "work1", "scores", "weights"]
+    movable = ["features0", "features1", *folding.work_banks, "scores", "weights"]
     large = frozenset(name for name in movable if primitives.large_mode and rng.random() < 0.5)
     return Design(random_model(network, seed), folding, primitives, large)
 

@@ -55,7 +55,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
         "flash_loader": design.weights_in_flash,
         "gabor_rows": folding.samplers * network.gabor.kernel,
         "address_bits": (
-            folding.bank_depth("work0") * design.memories["weights"].depth
+            folding.bank_depths["work0"] * design.memories["weights"].depth
         ).bit_length(),
         "read_mux_bits": sum(
             design.copies(name) * (rows[name] - 1) * shape.lanes * shape.bits

@@ -22,7 +22,8 @@ def count_cycles(folding: Folding) -> Cycles:
     network = folding.network
     scan, fill = FrontEnd.scan_cycles(folding), FrontEnd.pass_cycles(folding)
     layers = Predictor.layer_cycles(folding)
-    backbone, head = sum(layers[: folding.last_conv + 1]), sum(layers[folding.last_conv + 1 : -1])
+    shared = len(network.backbone_layers)
+    backbone, head = sum(layers[:shared]), sum(layers[shared:-1])
 
     loader = front_end = predictor = scores = decision = 0
     banks = [0, 0]

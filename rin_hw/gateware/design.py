@@ -7,14 +7,11 @@ import numpy as np
 from amaranth.utils import ceil_log2
 
 from rin_hw.boards.primitives import Primitives
-from rin_hw.gateware.folding import Folding
+from rin_hw.gateware.folding import FEATURE_BANKS, WORK_BANKS, Folding
 from rin_hw.gateware.ram import Ram
 from rin_hw.gateware.tiling import RamShape
 from rin_hw.golden.arithmetic import ACTIVATION_BITS, SCORE_BITS, rounding_offset, signed_bits
 from rin_hw.golden.model import Model
-
-FEATURE_BANKS = ("features0", "features1")
-WORK_BANKS = ("work0", "work1")
 
 
 @dataclass(frozen=True)
@@ -58,10 +55,9 @@ class Design:
         folding, network = self.folding, self.folding.network
         biases = np.concatenate(self.biases)
         row = 1 << self.picture_index_bits
-        weight_words = sum(step.groups * step.layer.taps for step in folding.steps)
-        weights = RamShape(weight_words, folding.multipliers_per_lane * network.weight_bits)
+        weights = RamShape(folding.weight_depth, folding.multipliers_per_lane * network.weight_bits)
         if self.weights_in_flash:
-            weights = RamShape(weight_words, 8, -(-weights.bits // 8), single_port=True)
+            weights = RamShape(weights.depth, 8, -(-weights.bits // 8), single_port=True)
 
         def bank(depth: int, bits: int = ACTIVATION_BITS) -> RamShape:
             return RamShape(depth, bits, folding.lanes, single_port=True)
@@ -70,8 +66,8 @@ class Design:
             "picture": RamShape(((network.colours - 1) * row + -(-network.size // 2)) * row, 8),
             "lines": RamShape(network.grid, 8 * (network.gabor.kernel - 1)),
             **{name: bank(network.features.values) for name in FEATURE_BANKS},
-            **{name: bank(folding.bank_depth(name)) for name in WORK_BANKS},
-            "scores": bank(folding.bank_depth("scores"), SCORE_BITS),
+            **{name: bank(folding.bank_depths[name]) for name in folding.work_banks},
+            "scores": bank(folding.bank_depths["scores"], SCORE_BITS),
             "weights": weights,
             "biases": RamShape(len(biases), signed_bits(int(biases.min()), int(biases.max()))),
         }
@@ -80,8 +76,13 @@ class Design:
         return {"picture": 4 * self.folding.samplers, "lines": self.folding.samplers}.get(memory, 1)
 
     def ram(self, name: str, contents: list[int] | None = None) -> Ram:
-        large = name in self.large_rams
-        return Ram(self.memories[name], self.primitives, large=large, contents=contents)
+        return Ram(
+            self.memories[name],
+            self.primitives,
+            large=name in self.large_rams,
+            pipelined=self.folding.sprawls and name in (*FEATURE_BANKS, *WORK_BANKS, "weights"),
+            contents=contents,
+        )
 
     def weight_words(self) -> list[int]:
         """The weights in the order in which the loops want them, a channel group in each word."""
@@ -89,6 +90,8 @@ class Design:
         words = []
         for step, stored in zip(folding.steps, self.model.weights, strict=True):
             weight = stored.weight
+            if step.layer.pools:
+                continue
             if step.layer.kind == "cyclic":
                 by_lane = weight.reshape(len(weight), folding.lanes, -1)
                 weight = by_lane.swapaxes(1, 2)

@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from rin_hw.gateware.design import FEATURE_BANKS, Design
-from rin_hw.gateware.folding import Folding
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.folding import FEATURE_BANKS, Folding
 from rin_hw.gateware.gabor import GaborUnit
 from rin_hw.gateware.loader import PIXEL
 from rin_hw.gateware.loops import Loops
@@ -69,7 +69,7 @@ class FrontEnd(wiring.Component):
             ]
         m.d.comb += self.filtered.valid.eq(units[0].features.valid)
 
-        parts, share = 2 * network.gabor.mothers, folding.lanes_per_sampler
+        parts, share = network.gabor.planes, folding.lanes_per_sampler
         place = Loops(
             m, self.filtered.valid, [parts, network.features.side**2, network.colours, share]
         )

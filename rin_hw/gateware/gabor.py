@@ -1,4 +1,4 @@
-"""The Gabor filter at 0 degrees: down the columns, then along the rows."""
+"""The Gabor or steerable filter at 0 degrees: down the columns, then along the rows."""
 
 from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
@@ -13,7 +13,7 @@ from rin_hw.golden.description import Gabor
 
 
 class GaborUnit(wiring.Component):
-    """Planes in, row by row; for each output position, each mother's real and imaginary part out.
+    """Planes in, row by row; for each output position, the response of each row filter out.
 
     Samples may come as often as every `sample_cycles`.
     """
@@ -31,7 +31,7 @@ class GaborUnit(wiring.Component):
     @staticmethod
     def latency(gabor: Gabor) -> int:
         """From the sample that completes a window to the last of its features."""
-        return 2 + 2 * fir_latency(gabor.kernel) + 2 * gabor.mothers
+        return 2 + 2 * fir_latency(gabor.kernel) + gabor.planes
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -61,7 +61,8 @@ class GaborUnit(wiring.Component):
             with m.If(column_ready):
                 m.d.sync += Cat(window[:-1]).eq(Cat(window[1:]))
             responses += [
-                fir(m, window, taps[part], shifts[part], FEATURE_RANGE) for part in (1, 2)
+                fir(m, window, row_taps, shift, FEATURE_RANGE)
+                for row_taps, shift in zip(taps[1:], shifts[1:], strict=True)
             ]
 
         ends_window = [

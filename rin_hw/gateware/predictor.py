@@ -1,27 +1,35 @@
 """The shared backbone and the cyclic predictor: from Gabor features to the score table."""
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rin_hw.gateware.design import FEATURE_BANKS, WORK_BANKS, Design
-from rin_hw.gateware.folding import Folding
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.folding import FEATURE_BANKS, Folding
 from rin_hw.gateware.front_end import handover
 from rin_hw.gateware.loops import Loops
 from rin_hw.gateware.mac_array import MacArray
-from rin_hw.gateware.pipeline import delay, delay_strobe, flow, lookup, register, select
-from rin_hw.gateware.ram import Ram
+from rin_hw.gateware.pipeline import delay, delay_strobe, flow, lookup, register, select, whichever
+from rin_hw.gateware.pooling import running_maximum, steered_weights
+from rin_hw.gateware.ram import Ram, read_latency
 from rin_hw.gateware.requantiser import Requantiser
 from rin_hw.gateware.sequencer import Sequencer
+from rin_hw.gateware.shortcut import Shortcut
 from rin_hw.golden.arithmetic import ACTIVATION_BITS, SCORE_BITS
 
-_FETCH_LATENCY = 3
-"""Memory, the choice of bank, and the ring."""
+Ports = dict[str, wiring.PureInterface]
+"""Read ports, by the name of their bank."""
+
+
+def _fetch_latency(folding: Folding) -> int:
+    """Memory, the choice of bank, the running maximum, and the ring."""
+    return read_latency(folding.sprawls) + 1 + folding.has_max_pools + 1
 
 
 def _tail(folding: Folding) -> int:
     """From a layer's last address to its last write."""
-    return _FETCH_LATENCY + MacArray.LATENCY + folding.drain_cycles - 1 + Requantiser.LATENCY
+    last_sum = _fetch_latency(folding) + MacArray.LATENCY + folding.drain_cycles - 1
+    return last_sum + Requantiser.latency(folding)
 
 
 class Predictor(wiring.Component):
@@ -43,7 +51,8 @@ class Predictor(wiring.Component):
 
     @staticmethod
     def layer_cycles(folding: Folding) -> list[int]:
-        return [Sequencer.layer_cycles(folding, step, _tail(folding)) for step in folding.steps]
+        tail = _tail(folding)
+        return [Sequencer.layer_cycles(folding, step, tail) for step in folding.steps]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -52,34 +61,16 @@ class Predictor(wiring.Component):
         m.submodules.array = array = MacArray(design)
         m.submodules.requantiser = requantiser = Requantiser(design)
         m.submodules.weights = weights = self._weight_memory(m)
-        banks = {name: design.ram(name) for name in (*WORK_BANKS, "scores")}
+        banks = {name: design.ram(name) for name in (*folding.work_banks, "scores")}
 
-        sources = {"features": self.features.read} | {name: banks[name].read for name in WORK_BANKS}
-        reads = [list(sources).index(step.source.bank) for step in folding.steps]
-        source = lookup(m, tap.layer, reads, "source")
-        for index, port in enumerate(sources.values()):
-            m.d.comb += [
-                port.address.eq(tap.address),
-                port.wanted.eq(tap.valid & (source == index)),
-            ]
-        read = select(source, [port.data for port in sources.values()])
-        word = register(m, Mux(delay(m, tap.padding, 1, "padding"), 0, read), "word")
-        ring = Signal.like(word, reset_less=True)
-        from_ring, next_lane = (
-            delay(m, flag, 2, "turn") for flag in (tap.from_ring, tap.next_lane)
-        )
-        turned = Mux(from_ring, ring, word).rotate_right(ACTIVATION_BITS)
-        m.d.sync += ring.eq(Mux(from_ring | next_lane, turned, word))
-
-        last = delay_strobe(m, tap.last, _FETCH_LATENCY, "last")
+        fetch = _fetch_latency(folding)
+        ports = {name: banks[name].read for name in folding.work_banks}
+        activations = self._activations(m, tap, {"features": self.features.read} | ports)
+        last = delay_strobe(m, tap.last, fetch, "last")
         m.d.comb += [
-            weights.read.address.eq(
-                delay(m, tap.weight_address, _FETCH_LATENCY - 2, "weight_address")
-            ),
-            array.weights.eq(register(m, weights.read.data, "weights")),
-            weights.read.wanted.eq(delay(m, tap.valid, _FETCH_LATENCY - 2, "wanted")),
-            array.activations.eq(ring),
-            array.first.eq(delay(m, tap.first, _FETCH_LATENCY, "first")),
+            array.weights.eq(self._weights(m, tap, weights)),
+            array.activations.eq(activations),
+            array.first.eq(delay(m, tap.first, fetch, "first")),
             array.last.eq(last),
             requantiser.coming.eq(
                 delay_strobe(m, last, MacArray.LATENCY - Requantiser.LEAD, "coming")
@@ -89,6 +80,8 @@ class Predictor(wiring.Component):
             requantiser.turn.eq(tap.turn),
             requantiser.preparing.eq(tap.preparing),
         ]
+        if folding.has_shortcuts:
+            m.d.comb += requantiser.shortcuts.eq(self._shortcuts(m, tap, ports))
         wiring.connect(m, requantiser.outputs, wiring.flipped(self.outputs))
 
         outputs = [
@@ -122,6 +115,69 @@ class Predictor(wiring.Component):
             self.collision.eq(Cat(bank.collision for bank in (weights, *banks.values())).any()),
         ]
         return m
+
+    def _activations(self, m: Module, tap: Sequencer, ports: Ports) -> Value:
+        """For each lane, the activation of the tap: read, or handed on by the next lane."""
+        folding = self._design.folding
+        reads = [list(ports).index(step.source.bank) for step in folding.steps]
+        source = lookup(m, tap.layer, reads, "source")
+        for index, port in enumerate(ports.values()):
+            m.d.comb += [
+                port.address.eq(tap.address),
+                port.wanted.eq(tap.valid & (source == index)),
+            ]
+        read = select(source, [port.data for port in ports.values()])
+        late = read_latency(folding.sprawls)
+        word = register(m, Mux(delay(m, tap.padding, late, "padding"), 0, read), "word")
+        if folding.has_max_pools:
+            word = running_maximum(m, folding, tap, word, late + 1)
+        ring = Signal.like(word, name="ring", reset_less=True)
+        from_ring, next_lane = (
+            delay(m, flag, _fetch_latency(folding) - 1, "turn")
+            for flag in (tap.from_ring, tap.next_lane)
+        )
+        turned = Mux(from_ring, ring, word).rotate_right(ACTIVATION_BITS)
+        m.d.sync += ring.eq(Mux(from_ring | next_lane, turned, word))
+        return ring
+
+    def _weights(self, m: Module, tap: Sequencer, memory: Ram) -> Value:
+        folding = self._design.folding
+        late = _fetch_latency(folding) - 1
+        wait = late - read_latency(folding.sprawls)
+        m.d.comb += [
+            memory.read.address.eq(delay(m, tap.weight_address, wait, "weight_address")),
+            memory.read.wanted.eq(delay(m, tap.valid, wait, "wanted")),
+        ]
+        weights = memory.read.data
+        if any(step.layer.pools for step in folding.steps):
+            weights = steered_weights(m, folding, tap, weights, late)
+        return register(m, weights, "weights")
+
+    def _shortcuts(self, m: Module, tap: Sequencer, ports: Ports) -> Value:
+        """Takes over the read port of the bank that holds the layer's shortcut. With none, zero."""
+        folding = self._design.folding
+        m.submodules.shortcut = shortcut = Shortcut(self._design)
+        banks = [step.shortcut.bank if step.shortcut else None for step in folding.steps]
+        used = [name for name in ports if name in banks]
+        chosen = [lookup(m, tap.layer, [bank == name for bank in banks], "adds") for name in used]
+        for name, taken in zip(used, chosen, strict=True):
+            with m.If(taken):
+                m.d.comb += [
+                    ports[name].address.eq(shortcut.read.address),
+                    ports[name].wanted.eq(shortcut.read.wanted),
+                ]
+        wait = (
+            _fetch_latency(folding)
+            + MacArray.LATENCY
+            + Requantiser.JOIN
+            - Shortcut.latency(folding)
+        )
+        m.d.comb += [
+            shortcut.preparing.eq(tap.preparing),
+            shortcut.coming.eq(delay_strobe(m, tap.last, wait, "coming")),
+            shortcut.read.data.eq(whichever(chosen, [ports[name].data for name in used])),
+        ]
+        return shortcut.values
 
     def _weight_memory(self, m: Module) -> Ram:
         design = self._design

@@ -10,10 +10,14 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from rin_hw.boards.primitives import Primitives
-from rin_hw.gateware.pipeline import register, whichever
+from rin_hw.gateware.pipeline import delay, whichever
 from rin_hw.gateware.tiling import Column, RamShape, Row, tile
 
 RAM_PREFIX, ROM_PREFIX = "ram_tile", "rom_tile"
+
+
+def read_latency(pipelined: bool) -> int:
+    return 3 if pipelined else 1
 
 
 def write_port(shape: RamShape) -> wiring.Signature:
@@ -27,7 +31,7 @@ def write_port(shape: RamShape) -> wiring.Signature:
 
 
 def read_port(shape: RamShape) -> wiring.Signature:
-    """`data` follows `address` by one cycle. `wanted` marks the reads that will be used."""
+    """`data` follows `address` by `read_latency`. `wanted` marks the reads that will be used."""
     return wiring.Signature(
         {
             "address": Out(range(shape.depth)),
@@ -47,7 +51,10 @@ def rows_of(shape: RamShape, primitives: Primitives, *, large: bool) -> tuple[Ro
 
 
 class Ram(wiring.Component):
-    """One write port and one read port, or a ROM if given `contents`. Latency 1.
+    """One write port and one read port, or a ROM if given `contents`.
+
+    If `pipelined`, for blocks that lie far apart, a write lands a cycle later, and a read is
+    registered both before and after the choice of block.
 
     The blocks leave a read undefined if it meets a write, and logic to hide that is costly. So
     users must avoid it, and `collision` lets a simulation check that they do.
@@ -59,10 +66,11 @@ class Ram(wiring.Component):
         primitives: Primitives,
         *,
         large: bool = False,
+        pipelined: bool = False,
         contents: Sequence[int] | None = None,
     ) -> None:
         self._shape, self._primitives = shape, primitives
-        self._large, self._contents = large, contents
+        self._large, self._pipelined, self._contents = large, pipelined, contents
         super().__init__(
             {"write": In(write_port(shape)), "read": In(read_port(shape)), "collision": Out(1)}
         )
@@ -70,6 +78,12 @@ class Ram(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         shape, read, write = self._shape, self.read, self.write
+        stages = int(self._pipelined)
+        if self._pipelined:
+            write = write_port(shape).create(path=("held",))
+            for name in write.signature.members:
+                m.d.sync += getattr(write, name).eq(getattr(self.write, name))
+        self._write = write
         writing = write.lanes.any()
         clash = 1 if shape.single_port else read.address == write.address
         m.d.comb += self.collision.eq(writing & read.wanted & clash)
@@ -90,12 +104,12 @@ class Ram(wiring.Component):
                 else:
                     stored = self._block(m, row, column, data, enables)
                 m.d.comb += Cat(loaded).eq(stored)
-            words.append(word)
-        if len(rows) == 1:
-            m.d.comb += read.data.eq(words[0])
-        else:
-            hits = [register(m, self._holds(rows, row, read.address), "hit") for row in rows]
-            m.d.comb += read.data.eq(whichever(hits, words))
+            words.append(delay(m, word, stages, "fetched"))
+        chosen = words[0]
+        if len(rows) > 1:
+            hits = [self._holds(rows, row, read.address) for row in rows]
+            chosen = whichever([delay(m, hit, 1 + stages, "hit") for hit in hits], words)
+        m.d.comb += read.data.eq(delay(m, chosen, stages, "chosen"))
         return m
 
     def _slices(self, word: Value, column: Column) -> list[Value]:
@@ -126,7 +140,7 @@ class Ram(wiring.Component):
         if not contents:
             port = memory.write_port(granularity=len(column.bits))
             m.d.comb += [
-                port.addr.eq(self.write.address),
+                port.addr.eq(self._write.address),
                 port.data.eq(Cat(data)),
                 port.en.eq(enables),
             ]
@@ -137,8 +151,8 @@ class Ram(wiring.Component):
     def _large_block(self, m: Module, row: Row, data: list[Value], enables: Value) -> Value:
         lane_bytes = -(-len(data[0]) // 8)
         address, padded, byte_enables = Signal(range(row.depth)), Signal(16), Signal(2)
-        with m.If(self.write.lanes.any()):
-            m.d.comb += address.eq(self.write.address)
+        with m.If(self._write.lanes.any()):
+            m.d.comb += address.eq(self._write.address)
         with m.Else():
             m.d.comb += address.eq(self.read.address)
         m.d.comb += [

@@ -1,4 +1,4 @@
-"""From finished sums to stored activations: add the bias, shift, saturate."""
+"""From finished sums to stored activations: add the bias, shift, add any shortcut, saturate."""
 
 from itertools import accumulate, pairwise
 
@@ -7,37 +7,51 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rin_hw.gateware.design import WORK_BANKS, Design
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.folding import Folding
 from rin_hw.gateware.loops import Loops
 from rin_hw.gateware.pipeline import delay_strobe, flow, lookup, register, saturate, select
-from rin_hw.golden.arithmetic import RELU_RANGE, SCORE_BITS, SCORE_RANGE
+from rin_hw.golden.arithmetic import (
+    ACTIVATION_BITS,
+    FEATURE_RANGE,
+    RELU_RANGE,
+    SCORE_BITS,
+    SCORE_RANGE,
+)
 
 
 class Requantiser(wiring.Component):
-    """Takes `drain_cycles` of sums, starting LEAD cycles after `coming`. Latency LATENCY.
+    """Takes `drain_cycles` of sums, starting LEAD cycles after `coming`.
+
+    `shortcuts` come JOIN cycles after the sums that they join.
 
     `address` and `lanes` say where each output belongs. Both restart while `preparing`.
     """
 
     LEAD = 3
-    LATENCY = 3
+    JOIN = 2
 
     def __init__(self, design: Design) -> None:
         self._design = design
         folding = design.folding
-        depth = max(design.memories[name].depth for name in (*WORK_BANKS, "scores"))
+        sums = data.ArrayLayout(signed(design.accumulator_bits), folding.requantisers)
         super().__init__(
             {
                 "layer": In(range(len(folding.steps))),
                 "turn": In(range(folding.passes)),
                 "preparing": In(1),
                 "coming": In(1),
-                "sums": In(data.ArrayLayout(signed(design.accumulator_bits), folding.requantisers)),
+                "sums": In(sums),
+                "shortcuts": In(data.ArrayLayout(signed(ACTIVATION_BITS), folding.requantisers)),
                 "outputs": Out(flow(data.ArrayLayout(signed(SCORE_BITS), folding.requantisers))),
-                "address": Out(range(depth)),
+                "address": Out(range(max(folding.bank_depths.values()))),
                 "lanes": Out(folding.lanes),
             }
         )
+
+    @staticmethod
+    def latency(folding: Folding) -> int:
+        return 3 + folding.has_shortcuts
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -64,29 +78,37 @@ class Requantiser(wiring.Component):
         shifts = sorted(set(layer_shifts))
         which_shift = lookup(m, self.layer, list(map(shifts.index, layer_shifts)), "which_shift")
         is_final = lookup(m, self.layer, [step.layer.final for step in folding.steps], "is_final")
+        projections = [step.layer.kind == "projection" for step in folding.steps]
+        is_projection = lookup(m, self.layer, projections, "is_projection")
+        total = signed(design.accumulator_bits)
         for drain in range(folding.requantisers):
-            biased = register(m, self.sums[drain] + bias, "biased", signed(design.accumulator_bits))
+            biased = register(m, self.sums[drain] + bias, "biased", total)
             shifted = register(
                 m, select(which_shift, [biased.shift_right(shift) for shift in shifts]), "shifted"
             )
-            clipped = Mux(is_final, saturate(shifted, SCORE_RANGE), saturate(shifted, RELU_RANGE))
+            if folding.has_shortcuts:
+                shifted = register(m, shifted + self.shortcuts[drain], "joined")
+            activation = saturate(shifted, RELU_RANGE)
+            if any(projections):
+                activation = Mux(is_projection, saturate(shifted, FEATURE_RANGE), activation)
+            clipped = Mux(is_final, saturate(shifted, SCORE_RANGE), activation)
             m.d.comb += self.outputs.payload[drain].eq(
                 register(m, clipped, "output", signed(SCORE_BITS))
             )
 
-        valid = delay_strobe(m, draining, self.LEAD - 1 + self.LATENCY, "valid")
+        valid = delay_strobe(m, draining, self.LEAD - 1 + self.latency(folding), "valid")
         stored = Loops(m, valid, [share])
         m.d.comb += self.outputs.valid.eq(valid)
         m.d.comb += self.lanes.eq(
             Cat(valid & (stored.index[0] == lane % share) for lane in range(folding.lanes))
         )
         # The backbone's last layer keeps each pass's outputs; every other layer starts afresh.
-        kept = folding.steps[folding.last_conv]
+        kept = folding.steps[folding.last_backbone]
         starts = [
             kept.target.start + turn * folding.words(kept.layer) for turn in range(folding.passes)
         ]
         first = register(
-            m, Mux(self.layer == folding.last_conv, select(self.turn, starts), 0), "first"
+            m, Mux(self.layer == folding.last_backbone, select(self.turn, starts), 0), "first"
         )
         with m.If(self.preparing | stored.done):
             m.d.sync += self.address.eq(Mux(self.preparing, first, self.address + 1))

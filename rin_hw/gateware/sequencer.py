@@ -7,8 +7,8 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rin_hw.gateware.design import FEATURE_BANKS, WORK_BANKS, Design
-from rin_hw.gateware.folding import TAP_LOOPS, Folding, Step
+from rin_hw.gateware.design import Design
+from rin_hw.gateware.folding import FEATURE_BANKS, TAP_LOOPS, Folding, Step
 from rin_hw.gateware.loops import Loops, jumps
 from rin_hw.gateware.pipeline import States, delay, delay_strobe, lookup, register, whichever
 
@@ -25,7 +25,8 @@ class Sequencer(wiring.Component):
 
     def __init__(self, design: Design, *, tail: int) -> None:
         self._design, self._tail = design, tail
-        depth = max(design.memories[name].depth for name in (*FEATURE_BANKS, *WORK_BANKS))
+        banks = (*FEATURE_BANKS, *design.folding.work_banks)
+        depth = max(design.memories[name].depth for name in banks)
         super().__init__(
             {
                 "features_full": In(1),
@@ -43,14 +44,15 @@ class Sequencer(wiring.Component):
                 "padding": Out(1),
                 "from_ring": Out(1),
                 "next_lane": Out(1),
+                "window_end": Out(1),
+                "pooled_channel": Out(range(design.folding.multipliers_per_lane)),
             }
         )
 
     @classmethod
     def layer_cycles(cls, folding: Folding, step: Step, tail: int) -> int:
         """From the start of a layer to the start of the next. Short sums wait for the drain."""
-        taps = step.layer.taps
-        issuing = (step.outputs - 1) * max(taps, folding.drain_cycles) + taps
+        issuing = (step.outputs - 1) * max(step.taps, folding.drain_cycles) + step.taps
         return issuing + cls.LATENCY + tail + cls.SETUP_CYCLES
 
     def elaborate(self, platform: object) -> Module:
@@ -67,7 +69,7 @@ class Sequencer(wiring.Component):
         sum_end, position_end = loops.wraps[TAP_LOOPS - 1 : TAP_LOOPS + 1]
         is_first = per_layer("is_first", lambda step: step is steps[0])
         is_final = per_layer("is_final", lambda step: step.layer.final)
-        rest = [max(0, folding.drain_cycles - step.layer.taps) for step in steps]
+        rest = [max(0, folding.drain_cycles - step.taps) for step in steps]
 
         # One timer counts both pauses down to -1, so that its sign bit ends them.
         flush = self.LATENCY + self._tail
@@ -88,7 +90,8 @@ class Sequencer(wiring.Component):
         state.move("rest", "issue", timer[-1])
         finished = state.move("flush", "fetch", timer[-1])
 
-        pass_end = finished & per_layer("ends_pass", lambda step: step is steps[folding.last_conv])
+        kept = steps[folding.last_backbone]
+        pass_end = finished & per_layer("ends_pass", lambda step: step is kept)
         passes = Loops(m, pass_end, [folding.passes])
         with m.If(finished):
             m.d.sync += self.layer.eq(Mux(is_final | passes.steps[0], 0, self.layer + 1))
@@ -113,6 +116,12 @@ class Sequencer(wiring.Component):
             self.first.eq(delay(m, fresh, self.LATENCY, "first")),
             self.from_ring.eq(delay(m, turning, self.LATENCY, "from_ring")),
         ]
+        if any(step.layer.pools for step in steps):
+            window_end = ~loops.steps[0] & ~loops.steps[1]
+            m.d.comb += [
+                self.window_end.eq(delay(m, window_end, self.LATENCY, "window_end")),
+                self.pooled_channel.eq(delay(m, loops.index[2], self.LATENCY, "pooled_channel")),
+            ]
         return m
 
     def _track(
@@ -138,8 +147,8 @@ class Sequencer(wiring.Component):
         steps = folding.steps
         # The cyclic layer reads past the last pass into the first, where each orientation lies one
         # lane further on. Its offset starts below zero, so the sign says which side it is on.
-        cyclic = steps[folding.last_conv + 1]
-        span = folding.passes * folding.words(steps[folding.last_conv].layer)
+        cyclic = steps[folding.last_backbone + 1]
+        span = folding.passes * folding.words(steps[folding.last_backbone].layer)
         starts = [-span if step is cyclic else 0 for step in steps]
         offset = self._track(m, stepped, restart, starts, [step.strides for step in steps])
         corners = [
@@ -155,18 +164,18 @@ class Sequencer(wiring.Component):
             side = lookup(m, self.layer, [step.layer.input.side for step in steps], "side")
             starts = [-step.layer.padding for step in steps]
             outside = []
-            for kernel_loop in (1, 2):
+            for axis in (0, 1):
                 strides = [[0] * 6 for _ in steps]
                 for step, stride in zip(steps, strides, strict=True):
                     if step.layer.padding:
-                        stride[kernel_loop], stride[kernel_loop + 3] = 1, step.layer.stride
+                        stride[step.window_loops[axis]], stride[axis - 2] = 1, step.layer.stride
                 pixel = self._track(m, stepped, restart, starts, strides)
                 outside.append(pixel[-1] | (pixel[:-1] >= side))
             m.d.sync += self.padding.eq(outside[0] | outside[1])
 
     def _weight_address(self, m: Module, position_end: Value) -> None:
         """Every position reads its layer's weights once, in order."""
-        sizes = [step.groups * step.layer.taps for step in self._design.folding.steps]
+        sizes = [step.weight_words for step in self._design.folding.steps]
         start = lookup(m, self.layer, [0, *accumulate(sizes[:-1])], "weights")
         rewind = delay(m, position_end, self.LATENCY, "rewind") | self.preparing
         with m.If(rewind | self.valid):
