@@ -17,12 +17,16 @@ def ftdi_bauds(base: int) -> tuple[int, ...]:
     return tuple(int(rate) for rate in common if rate <= base)
 
 
-class Led(NamedTuple):
+class Pin(NamedTuple):
     """A resource of the platform and, if it has several pins, the one to use."""
 
     resource: str
     number: int = 0
     pin: str | None = None
+
+
+class Led(Pin):
+    """A pin that lights a lamp while it is asserted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +40,10 @@ class Board:
     """The rates that the serial bridge supports."""
     leds: tuple[Led, ...] = ()
     """The ready LED and the damaged-frame LED."""
+    high_pins: tuple[Pin, ...] = ()
+    """Pins that the board needs asserted at all times."""
     programmers: tuple[tuple[str, ...], ...] = ()
-    """Commands that load a bitstream, whose path is added at the end. The first found is used."""
-
+    """Commands that load a bitstream, whose path is added at the end. They are tried in turn."""
     boots_from_flash: bool = False
     """Whether the programmers write the whole file, weights and all, to `spi_flash_1x`."""
 
@@ -50,6 +55,18 @@ class Board:
             )
         if not self.bauds or min(self.bauds) <= 0:
             raise ValueError(f"{self.name} needs at least one baud rate, and all above zero")
+        platform = self.platform()
+        needed = [Pin("uart"), Pin(platform.default_clk), *self.leds, *self.high_pins]
+        if self.boots_from_flash:
+            needed.append(Pin("spi_flash_1x"))
+        for resource, number, _ in needed:
+            if (resource, number) not in platform.resources:
+                raise ValueError(f"the platform of {self.name} has no resource {resource} {number}")
+        low, high = self.family.pll_input_mhz
+        if not low <= (mhz := platform.default_clk_frequency / 1e6) <= high:
+            raise ValueError(
+                f"{self.name} has a {mhz:g} MHz clock, but the PLL takes {low} to {high} MHz"
+            )
 
     @property
     def capacity(self) -> Resources:

@@ -65,6 +65,7 @@ class Ecp5(Family):
     # The routes to and from the multipliers hold a full 85F to little more. One aim for every
     # design means that a build seldom has to be repeated.
     clocks_mhz = (75, 62.5, 50)
+    pll_input_mhz = (10, 400)
     synthesis = "synth_ecp5"
     pack_tool = "ecppack"
     bitstream_suffix = ".bit"

@@ -27,6 +27,8 @@ class Family(Primitives, ABC):
     """For each of the planner's logic drivers, fitted by benchmarks/planner_fit.py."""
     clocks_mhz: tuple[float, ...]
     """The clock to aim for, then those to fall back on."""
+    pll_input_mhz: tuple[int, int]
+    """The slowest and fastest oscillator that the PLL's phase detector takes."""
     synthesis: str
     """The Yosys command."""
     pack_tool: str

@@ -21,6 +21,7 @@ _DSP_UNUSED_INPUTS = (
     ),
 )
 _FILTER_RANGE_LIMITS_HZ = (17e6, 26e6, 44e6, 66e6, 101e6)
+_PLL_PADS = {("SG48", "35"), ("UWG30", "B3")}
 
 
 def _dividers(input_hz: float, wanted_hz: float) -> tuple[float, int, int, int]:
@@ -57,6 +58,7 @@ class Ice40(Family):
         "read_mux_bits": 0.0,
     }
     clocks_mhz = (48, 45, 42, 36, 30, 24)
+    pll_input_mhz = (10, 133)
     synthesis = "synth_ice40"
     pack_tool = "icepack"
     bitstream_suffix = ".bin"
@@ -119,7 +121,7 @@ class Ice40(Family):
         clock, locked = Signal(), Signal()
         pin = platform.request(platform.default_clk, dir="-").io
         # The PLL takes over the input buffer of the pin beside it, so that pin needs the PAD form.
-        on_pad = (platform.package, pin.metadata[0].name) == ("SG48", "35")
+        on_pad = (platform.package, pin.metadata[0].name) in _PLL_PADS
         m.submodules.pll = Instance(
             "SB_PLL40_PAD" if on_pad else "SB_PLL40_CORE",
             ("i", "PACKAGEPIN" if on_pad else "REFERENCECLK", pin),

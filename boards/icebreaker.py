@@ -11,6 +11,7 @@ ICEBREAKER = Board(
     platform=ICEBreakerPlatform,
     bauds=ftdi_bauds(12_000_000),
     leds=(Led("led_g"), Led("led_r")),
-    programmers=(("openFPGALoader", "-b", "ice40_generic"), ("iceprog",)),
+    # Without -f, some versions of openFPGALoader write nothing and report success.
+    programmers=(("openFPGALoader", "-b", "ice40_generic", "-f"), ("iceprog",)),
     boots_from_flash=True,
 )

@@ -2,7 +2,7 @@
 
 from amaranth_boards import ulx3s
 
-from rin_hw.boards.board import Board, Led, ftdi_bauds
+from rin_hw.boards.board import Board, Led, Pin, ftdi_bauds
 from rin_hw.boards.ecp5 import ECP5
 
 ULX3S = [
@@ -12,6 +12,8 @@ ULX3S = [
         platform=getattr(ulx3s, f"ULX3S_{size}_Platform"),
         bauds=ftdi_bauds(3_000_000),
         leds=(Led("led", 2), Led("led", 0)),
+        # The ESP32's stock firmware loads a bitstream of its own if this stays low for seconds.
+        high_pins=(Pin("esp32", 0, "gpio0"),),
         programmers=(("openFPGALoader", "-b", "ulx3s"),),
     )
     for size in ("12F", "25F", "45F", "85F")

@@ -1,11 +1,11 @@
 """What only a real chip has: the PLL, the power-on reset and the pins."""
 
-from amaranth import ClockDomain, Elaboratable, Module, Signal
+from amaranth import ClockDomain, Elaboratable, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import cdc, io
 from amaranth.utils import ceil_log2
 
-from rin_hw.boards import Board
+from rin_hw.boards import Board, Pin
 from rin_hw.gateware.wrappers import SERIAL_MODULE, SERIAL_PORTS, instantiate
 
 RESET_SECONDS = 15e-6
@@ -57,10 +57,14 @@ class Top(Elaboratable):
                 if hasattr(pins, name):
                     m.submodules[f"flash_{name}"] = pin = io.Buffer("o", getattr(pins, name))
                     m.d.comb += pin.o.eq(level)
-        resources = {led[:2] for led in self._board.leds}
+        leds = zip(self._board.leds, serial.leds, strict=False)
+        outputs: dict[str, tuple[Pin, Value | int]]
+        outputs = {f"led{index}": output for index, output in enumerate(leds)}
+        outputs |= {f"high{index}": (pin, 1) for index, pin in enumerate(self._board.high_pins)}
+        resources = {place[:2] for place, _ in outputs.values()}
         ports = {resource: platform.request(*resource, dir="-") for resource in sorted(resources)}
-        for index, (led, lit) in enumerate(zip(self._board.leds, serial.leds, strict=False)):
-            port = getattr(ports[led[:2]], led.pin) if led.pin else ports[led[:2]]
-            m.submodules[f"led{index}"] = pin = io.Buffer("o", port)
-            m.d.comb += pin.o.eq(lit)
+        for name, (place, level) in outputs.items():
+            port = getattr(ports[place[:2]], place.pin) if place.pin else ports[place[:2]]
+            m.submodules[name] = pin = io.Buffer("o", port)
+            m.d.comb += pin.o.eq(level)
         return m

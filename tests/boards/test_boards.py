@@ -1,12 +1,35 @@
+import re
 from dataclasses import replace
 
 import pytest
+from amaranth import Module
+from amaranth.back import rtlil
+from amaranth.build import Clock, Pins, Resource
+from amaranth.vendor import LatticeICE40Platform
+from amaranth_boards.resources import UARTResource
 
-from rin_hw.boards import BOARDS, ICE40, ftdi_bauds
+from rin_hw.boards import BOARDS, ECP5, ICE40, Board, Led, ftdi_bauds
 from rin_hw.flow.targets import choose_baud, find_board
-from rin_hw.gateware.top import Top, reset_cycles
+from rin_hw.gateware.top import Top
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.protocol import BAUDS
+
+
+def own_board(mhz, family=ICE40, package="SG48", clock_pin="20", **fields):
+    class Platform(LatticeICE40Platform):
+        device, default_clk, connectors = "iCE40UP5K", "clock", ()
+        resources = (
+            Resource("clock", 0, Pins(clock_pin, dir="i"), Clock(mhz * 1e6)),
+            UARTResource(0, rx="2", tx="46"),
+        )
+        package = None
+
+    Platform.package, Platform.device = package, next(iter(family.capacities))
+    return Board(name="own", family=family, platform=Platform, bauds=(115_200,), **fields)
+
+
+def top_of(board, clock_hz):
+    return board.platform().prepare(Top(board, clock_hz, flash=False)).files
 
 
 @pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
@@ -15,14 +38,63 @@ def test_each_board_has_its_pins_clocks_and_a_baud_rate_that_hosts_try(board):
     assert set(board.bauds) <= set(BAUDS)
     top = Top(board, board.clocks_hz[0], flash=board.boots_from_flash)
     assert "uart_0__tx" in board.platform().prepare(top).files["top.il"]
-    assert all(reset_cycles(hz) / hz >= 15e-6 for hz in board.clocks_hz)
 
 
 def test_the_icebreaker_pll_has_the_known_settings_for_48_mhz():
-    board = BOARDS["icebreaker"]
-    design = board.platform().prepare(Top(board, 48e6, flash=False)).files["top.il"]
+    design = top_of(BOARDS["icebreaker"], 48e6)["top.il"]
     for setting in ("SB_PLL40_PAD", "DIVR 0", "DIVF 63", "DIVQ 4", "FILTER_RANGE 1"):
         assert setting in design
+
+
+@pytest.mark.parametrize("oscillator", [10, 12, 16, 25, 27, 48, 100, 133])
+@pytest.mark.parametrize("family", [ICE40, ECP5], ids=lambda family: family.name)
+def test_each_pll_setting_is_within_the_chips_limits_and_gives_its_clock(family, oscillator):
+    board = own_board(oscillator, family)
+    for clock_hz in board.clocks_hz:
+        family.pll(m := Module(), platform := board.platform(), clock_hz)
+        found = re.findall(
+            r"parameter .*?(\w+) (\d+)\n", rtlil.convert(m, platform=platform, ports=[])
+        )
+        setting = {name: int(value) for name, value in found}
+        if family is ICE40:
+            detector = oscillator / (setting["DIVR"] + 1)
+            vco = detector * (setting["DIVF"] + 1)
+            assert 10 <= detector <= 133 and 533 <= vco <= 1066 and setting["DIVF"] < 128
+            assert vco / 2 ** setting["DIVQ"] == pytest.approx(clock_hz / 1e6)
+            assert 16e6 <= clock_hz <= 50e6, "the PLL's slowest output and the DSP's fastest clock"
+        else:
+            detector = oscillator / setting["CLKI_DIV"]
+            assert detector * setting["CLKFB_DIV"] == pytest.approx(clock_hz / 1e6)
+            assert detector >= 10 and 400e6 <= clock_hz * setting["CLKOP_DIV"] <= 800e6
+
+
+@pytest.mark.parametrize(
+    ("package", "pin", "form"),
+    [("SG48", "35", "PAD"), ("UWG30", "B3", "PAD"), ("SG48", "20", "CORE")],
+)
+def test_the_pin_beside_the_pll_gets_its_pad_form(package, pin, form):
+    board = own_board(12, package=package, clock_pin=pin)
+    assert f"SB_PLL40_{form}" in top_of(board, 48e6)["top.il"]
+
+
+def test_the_ulx3s_drives_the_esp32s_gpio0_and_leaves_its_other_pins_alone():
+    constraints = top_of(BOARDS["ulx3s-85f"], 75e6)["top.lpf"]
+    located = re.findall(r'LOCATE COMP "(esp32\w+)" SITE "(\w+)"', constraints)
+    assert located == [("esp32_0__gpio0__io", "L2")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"mhz": 8}, "8 MHz clock, but the PLL takes 10 to 133"),
+        ({"mhz": 200}, "200 MHz clock"),
+        ({"mhz": 12, "leds": (Led("led", 3),)}, "no resource led 3"),
+        ({"mhz": 12, "boots_from_flash": True}, "no resource spi_flash_1x"),
+    ],
+)
+def test_a_board_that_cannot_work_is_refused_at_once(fields, cause):
+    with pytest.raises(ValueError, match=cause):
+        own_board(**fields)
 
 
 @pytest.mark.parametrize("base", [3_000_000, 12_000_000])

@@ -25,6 +25,12 @@ def test_the_second_programmer_is_used_and_the_path_stays_one_argument(tool, tmp
     assert (tmp_path / "called").read_text() == f"1 {tmp_path}/a; b.bin\n"
 
 
+def test_openfpgaloader_is_told_to_write_the_flash_where_weights_may_be(tool, tmp_path):
+    tool("openFPGALoader", f'echo "$@" > "{tmp_path}/called"')
+    program(BOARDS["icebreaker"], tmp_path / "rin.bin")
+    assert "-f" in (tmp_path / "called").read_text().split()
+
+
 @pytest.mark.parametrize(
     ("output", "advice"),
     [
