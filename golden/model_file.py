@@ -11,15 +11,16 @@ import safetensors.numpy
 
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.files import write_atomically
+from rin_hw.golden.files import require_replaceable, write_atomically
 from rin_hw.golden.layer import Layer
 from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout, pool_weights
 from rin_hw.golden.preprocessing import Preprocessing
-from rin_hw.golden.record import Record
+from rin_hw.golden.record import Record, require_range
 
 FORMAT_VERSION = 2
 """Each version so far only adds keys with defaults, so one reader opens them all."""
 MAX_FILE_BYTES = 16 << 20
+MAX_CARD_BYTES = 1 << 20
 SHIPPED = Path(__file__).with_name("models")
 _CARD_KEY = "rin-hw"
 
@@ -39,6 +40,11 @@ class _Card(Record, frozen=True, kw_only=True):
 
 def shipped_models() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.safetensors"))
+
+
+def require_model_path(path: Path) -> None:
+    """Refuses to let a command write its model over a file of any other kind."""
+    require_replaceable(path, "model", f'"__metadata__":{{"{_CARD_KEY}":'.encode())
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
@@ -75,42 +81,54 @@ def load_model(name_or_path: str | PathLike[str] = "mnist") -> Model:
         return _read(path)
     except KeyError as error:
         raise InputError(f"cannot use the model {path}: it lacks {error}") from error
-    except (
-        InputError,
-        msgspec.DecodeError,
-        RecursionError,
-        safetensors.SafetensorError,
-        TypeError,  # a tensor type that NumPy does not have
-    ) as error:
+    except (ValueError, OSError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"cannot use the model {path}: {error}") from error
 
 
-def _read(path: Path) -> Model:
+def _card(text: str | None) -> _Card:
+    if text is None:
+        raise InputError("it was not written by `rin-hw train`")
+    if len(text) > MAX_CARD_BYTES:
+        raise InputError(f"its card is larger than the limit of {MAX_CARD_BYTES >> 20} MiB")
+    version = msgspec.json.decode(text, type=_Version).format_version
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"it has format version {version}, and this rin-hw reads versions 1 to "
+            f"{FORMAT_VERSION}; upgrade rin-hw"
+        )
+    require_range("its format version", version, 1, FORMAT_VERSION)
+    return msgspec.json.decode(text, type=_Card)
+
+
+def _contents(path: Path) -> tuple[_Card, dict[str, np.ndarray]]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    with safetensors.safe_open(path, "numpy") as file:
-        text = (file.metadata() or {}).get(_CARD_KEY)
-        if text is None:
-            raise InputError("it was not written by `rin-hw train`")
-        version = msgspec.json.decode(text, type=_Version).format_version
-        if not 1 <= version <= FORMAT_VERSION:
-            raise InputError(
-                f"it has format version {version}, and this rin-hw reads versions 1 to "
-                f"{FORMAT_VERSION}; upgrade rin-hw"
-            )
-        card = msgspec.json.decode(text, type=_Card)
-        tensors = file.get_tensors()
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            card = _card((file.metadata() or {}).get(_CARD_KEY))
+            names = file.keys()
+            for name in names:
+                if (kind := file.get_slice(name).get_dtype()) not in ("I8", "I32", "F32"):
+                    raise InputError(f"the tensor {name!r} is {kind}, which no model has")
+            return card, {name: file.get_tensor(name) for name in names}
+    except safetensors.SafetensorError as error:
+        raise InputError(f"it is damaged, or not a safetensors file ({error})") from error
+
+
+def _read(path: Path) -> Model:
+    card, tensors = _contents(path)
     gabor = GaborTaps(*(tensors.pop(f"gabor.{name}") for name in ("taps", "shifts", "shape")))
 
     def weights_of(layer: Layer) -> LayerWeights:
         if layer.pools:
             return pool_weights(layer)
         weight, bias = (tensors.pop(f"{layer.name}.{part}") for part in ("weight", "bias"))
-        return LayerWeights(weight, bias, card.shifts[layer.name])
+        return LayerWeights(weight, bias, card.shifts.pop(layer.name))
 
     weights = tuple(map(weights_of, card.network.layers))
-    if tensors:
-        raise InputError(f"its description has no place for the tensor {min(tensors)!r}")
+    for what, left in (("tensor", tensors), ("shift", card.shifts)):
+        if left:
+            raise InputError(f"its description has no place for the {what} {min(left)!r}")
     return Model(
         network=card.network,
         gabor=gabor,

@@ -4,7 +4,7 @@ from rin_hw.golden.errors import InputError
 from rin_hw.golden.record import Record, require_range
 
 MAX_SIDE = 1 << 16
-MAX_WINDOW = 1 << 14
+MAX_WINDOW = 11_000
 
 Window = tuple[int, int, int, int]
 """Left, top, width and height, in pixels of the picture as a viewer shows it."""

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -60,18 +59,18 @@ def _fill(angles: np.ndarray, table: Path, index: Index, *, shared: bool) -> Non
     """A row names a picture by the end of its path. Rows for other pictures are left unused."""
     base = _absolute(str(table.parent))
     splits = [place for place in table.parent.iterdir() if place.is_dir()] if shared else []
-
-    @cache
-    def folders_ending(ending: Parts) -> list[Parts]:
-        below = (folder for folder in index if folder[: len(base)] == base)
-        return [folder for folder in below if folder[len(folder) - len(ending) :] == ending]
+    endings: dict[Parts, list[Parts]] = defaultdict(list)
+    for folder in index:
+        if folder[: len(base)] == base:
+            for start in range(len(folder) + 1):
+                endings[folder[start:]].append(folder)
 
     for line, written, angle in read_rows(table):
         parts = _parts(written) or ("",)
         ending, name = parts[:-1], parts[-1]
         if name in index.get(base + ending, {}):
             folder = base + ending
-        elif matches := [folder for folder in folders_ending(ending) if name in index[folder]]:
+        elif matches := [folder for folder in endings.get(ending, ()) if name in index[folder]]:
             folder = matches[0]
             # Above the splits, a row that leaves out its split may fit a picture in each.
             inner = folder[len(base) + 1 :]

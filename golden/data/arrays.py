@@ -14,7 +14,8 @@ from rin_hw.golden.errors import InputError
 
 MAX_WHOLE_BYTES = 256 << 20
 """For what cannot be streamed: one picture, labels, angles, and arrays in Fortran order."""
-MAX_CLASSES = 65_536
+MAX_ARRAY_BYTES = 16 << 30
+"""Unpacked. A small compressed file could otherwise keep a command busy for hours."""
 _CHUNK_BYTES = 8 << 20
 _CHANNELS = (1, 3, 4)
 
@@ -76,6 +77,10 @@ def picture_array(name: str, array: Array) -> Collection:
     require_count(name, count)
     picture_bytes = math.prod(shape) * max(1, array.dtype.itemsize)
     _require_bytes(f"a picture in {name}", picture_bytes)
+    if count * picture_bytes > MAX_ARRAY_BYTES:
+        raise InputError(
+            f"{name} unpacks to over the limit of {MAX_ARRAY_BYTES >> 30} GiB; split it"
+        )
     fitting = max(1, _CHUNK_BYTES // picture_bytes)
 
     def rows(most: int) -> Iterator[np.ndarray]:
@@ -115,45 +120,3 @@ def one_or_many(name: str, array: np.ndarray) -> Collection:
     if array.ndim == 2 or (array.ndim == 3 and array.shape[-1] in _CHANNELS):
         return replace(picture_array(name, array[None]), files=[name])
     return picture_array(name, array)
-
-
-def one_each(pictures: Collection, what: str, values: Array) -> np.ndarray:
-    if values.shape not in ((pictures.count,), (pictures.count, 1)):
-        raise InputError(
-            f"{pictures.name} has {pictures.count:,} pictures, but its {what} have shape "
-            f"{list(values.shape)}; give one for each picture"
-        )
-    return loaded(values).reshape(-1)
-
-
-def with_labels(pictures: Collection, values: Array, names: list[str] | None = None) -> Collection:
-    """Labels are text, or whole numbers that may index `names`."""
-    each = one_each(pictures, "labels", values)
-    with reading(f"the labels of {pictures.name}"):
-        found, labels = np.unique(each, return_inverse=True)
-        _require_classes(len(found))
-        if found.dtype.kind in "SU":
-            return replace(pictures, labels=labels, class_names=tuple(texts(found)))
-        if found.dtype.kind not in "buif" or not all(float(n).is_integer() for n in found):
-            raise InputError("they must be whole numbers or text")
-        numbers = [int(number) for number in found]
-        if names is None:
-            class_names = tuple(map(str, numbers))
-            return replace(pictures, labels=labels, class_names=class_names, naming="numbers")
-        if numbers[0] < 0 or numbers[-1] >= len(names):
-            raise InputError(
-                f"they run from {numbers[0]} to {numbers[-1]}, "
-                f"but there are {len(names)} class names"
-            )
-        return replace(pictures, labels=labels, class_names=tuple(names[n] for n in numbers))
-
-
-def texts(array: Array) -> list[str]:
-    _require_classes(math.prod(array.shape))
-    names = loaded(array).flat
-    return [name.decode() if isinstance(name, bytes) else str(name) for name in names]
-
-
-def _require_classes(count: int) -> None:
-    if count > MAX_CLASSES:
-        raise InputError(f"there are {count:,} classes, and the limit is {MAX_CLASSES:,}")

@@ -110,7 +110,8 @@ def _model_labels(model: Model, collection: Collection, required: bool) -> np.nd
     if collection.naming == "numbers" and not any(name.isdigit() for name in names):
         indices = {str(index): index for index in range(len(names))}
     own = np.full(collection.count, UNKNOWN) if collection.labels is None else collection.labels
-    labels = np.array([*(indices.get(name, UNKNOWN) for name in collection.class_names), UNKNOWN])
+    given = (unicodedata.normalize("NFC", name) for name in collection.class_names)
+    labels = np.array([*(indices.get(name, UNKNOWN) for name in given), UNKNOWN])
     if required and len(strangers := np.flatnonzero(labels[own] == UNKNOWN)):
         first = int(strangers[0])
         if own[first] == UNKNOWN or collection.naming == "folder":

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from rin_hw.golden.data.arrays import StoredArray, with_labels
+from rin_hw.golden.data.arrays import StoredArray
 from rin_hw.golden.data.collection import Collection, Split, reading, require_count
+from rin_hw.golden.data.labels import with_labels
 from rin_hw.golden.errors import InputError
 
 BATCH_NAME = re.compile(r"(data_batch_\d+|test_batch)\.bin")
+PICKLE_NAME = re.compile(r"data_batch_\d+|test_batch")
 CLASS_NAMES = "airplane automobile bird cat deer dog frog horse ship truck"
 _RECORD = np.dtype([("label", "u1"), ("planes", "u1", (3, 32, 32))])
 

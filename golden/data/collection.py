@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from rin_hw.golden.errors import InputError
+from rin_hw.golden.preprocessing import MAX_SIDE
 
 MAX_PICTURES = 2_000_000
 MAX_PIXELS = 120_000_000
@@ -59,9 +60,10 @@ def require_count(name: str, count: int) -> None:
 
 
 def require_area(width: int, height: int) -> None:
-    if min(width, height) < 1 or width * height > MAX_PIXELS:
+    if min(width, height) < 1 or max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise InputError(
-            f"a picture is {width} x {height}, but must have from 1 to {MAX_PIXELS:,} pixels"
+            f"a picture is {width} x {height}, but must have from 1 to {MAX_PIXELS:,} pixels, "
+            f"and at most {MAX_SIDE:,} a side"
         )
 
 
@@ -74,7 +76,7 @@ def reading(name: str) -> Iterator[None]:
     """Names the file in whatever goes wrong while it is decoded."""
     try:
         yield
-    except _UnreadableError:
+    except (_UnreadableError, MemoryError):
         raise
     except Exception as error:
         # Pillow, zipfile, zlib and NumPy answer damaged bytes with a dozen kinds of exception.

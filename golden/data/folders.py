@@ -44,16 +44,17 @@ def list_folder(folder: Path) -> Listing:
     return listing
 
 
-def split_folder(root: Path, folders: list[str], split: Split) -> Path | None:
+def split_folder(root: Path, listing: Listing, split: Split) -> Path | None:
     """The sub-folder for this split, or None if `root` is not divided into splits."""
-    present = {name.lower(): name for name in folders}
+    present = {name.lower(): name for name in listing.folders}
     found = {
         kind: [root / present[name] for name in names if name in present]
         for kind, names in _SPLIT_FOLDERS.items()
     }
     named = [*found["train"], *found["test"]]
     # One such folder of pictures among others is a class: a train is also a thing to recognise.
-    divided = all(found.values()) or 0 < len(named) == len(folders)
+    alone = 0 < len(named) == len(listing.folders) and not any(_pictures_in(root, listing))
+    divided = all(found.values()) or alone
     if not divided and not any(list_folder(folder).folders for folder in named):
         return None
     if not found[split]:
@@ -68,11 +69,11 @@ def read_folder(folder: Path, listing: Listing) -> Collection:
     root = Path(os.path.normpath(folder.absolute()))
     if any(root.name.lower() in names for names in _SPLIT_FOLDERS.values()):
         root = root.parent
-    classes = {
-        unicodedata.normalize("NFC", name): files
-        for name in listing.folders
-        if (files := list(_pictures_under(folder / name, {folder.resolve()})))
-    }
+    classes: dict[str, list[str]] = {}
+    for name in listing.folders:
+        if members := list(_pictures_under(folder / name, {folder.resolve()})):
+            # An accent can be stored in two ways, and Linux lets both spellings be folders.
+            classes.setdefault(unicodedata.normalize("NFC", name), []).extend(members)
     loose = list(_pictures_in(folder, listing))
     files = [*loose, *(file for members in classes.values() for file in members)]
     require_count(str(folder), len(files))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from rin_hw.golden.data.collection import Chunk, Picture, require_area
+from rin_hw.golden.data.collection import Chunk, Picture
 from rin_hw.golden.data.levels import with_colours
 from rin_hw.golden.data.locating import Part, find_part
 from rin_hw.golden.data.pictures import Frame, decode
@@ -18,6 +18,8 @@ _OVERSIZE = 1.25
 """A part this much wider than the located window is none that the model knows."""
 _STROKE = 64
 _MOST_PADDING = 8
+_PADDED_DETAIL = 512
+"""A large drawing is shrunk to about this width first, or its padding could fill the memory."""
 
 
 class View(NamedTuple):
@@ -92,6 +94,7 @@ def _middle(view: View, size: int, whole: bool) -> tuple[np.ndarray, float, floa
     square = View(view.frame, view.left + left, view.top + top, side, side).image()
     if whole and left != top and _cuts_strokes(square, sides=left > top):
         image = view.image()
+        image = image.reduce(max(1, min(image.size) // _PADDED_DETAIL))
         long = min(max(image.size), _MOST_PADDING * min(image.size))
         x, y = -((long - image.width) // 2), -((long - image.height) // 2)
         square = _extended(image, (x, y, x + long, y + long))
@@ -121,7 +124,6 @@ def _around_part(view: View, size: int, side: int) -> tuple[np.ndarray, float, f
 def _extended(image: Image.Image, box: tuple[int, int, int, int]) -> Image.Image:
     """Like `crop`, but what lies beyond the picture takes the colour of its border."""
     left, top, right, bottom = box
-    require_area(right - left, bottom - top)
     result = Image.new(image.mode, (right - left, bottom - top), _border_colour(image))
     result.paste(image, (-left, -top))
     return result

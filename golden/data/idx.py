@@ -8,8 +8,9 @@ from typing import IO, cast
 
 import numpy as np
 
-from rin_hw.golden.data.arrays import StoredArray, picture_array, with_labels
+from rin_hw.golden.data.arrays import StoredArray, picture_array
 from rin_hw.golden.data.collection import Collection, Split, reading
+from rin_hw.golden.data.labels import with_labels
 from rin_hw.golden.errors import InputError
 
 PICTURES_NAME = re.compile(r"(?!\.)(.*)images([-._]idx)[34]([-._]ubyte)(\.gz)?", re.IGNORECASE)
@@ -41,8 +42,10 @@ def read_idx(path: Path) -> Collection:
 
 
 def _stored(path: Path) -> StoredArray:
+    packed = path.suffix.lower() == ".gz"
+
     def opened() -> IO[bytes]:
-        return cast(IO[bytes], gzip.open(path)) if path.suffix == ".gz" else path.open("rb")
+        return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
 
     with reading(str(path)), opened() as file:
         try:

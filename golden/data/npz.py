@@ -10,14 +10,20 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from rin_hw.golden.data.arrays import StoredArray, one_each, picture_array, texts, with_labels
+from rin_hw.golden.data.arrays import StoredArray, picture_array
 from rin_hw.golden.data.collection import Collection, Split, reading
+from rin_hw.golden.data.labels import one_each, texts, with_labels
 from rin_hw.golden.errors import InputError
+
+_NUMPY_COMPRESSION = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 
 
 def read_npz(path: Path, split: Split) -> Collection:
     with reading(str(path)), zipfile.ZipFile(path) as archive:
         keys = [name.removesuffix(".npy") for name in archive.namelist()]
+        # zipfile unpacks bzip2 and LZMA with no bound on memory, and NumPy writes neither.
+        if {each.compress_type for each in archive.infolist()} - _NUMPY_COMPRESSION:
+            raise InputError("it is not compressed as NumPy does it; save it with numpy.savez")
     suffix = "" if "x" in keys else f"_{split}"
     if f"x{suffix}" not in keys:
         raise InputError(

@@ -49,6 +49,10 @@ def _open_folder(folder: Path, split: Split, *, chosen: bool = False) -> Collect
         return idx.read_idx(idx.choose_idx(folder, names, split))
     if names := list(filter(cifar.BATCH_NAME.fullmatch, listing.files)):
         return cifar.read_cifar(str(folder), cifar.choose_batches(folder, names, split))
-    if not chosen and (inner := split_folder(folder, listing.folders, split)):
+    if any(map(cifar.PICKLE_NAME.fullmatch, listing.files)):
+        raise InputError(
+            f"{folder} holds CIFAR-10 as pickles, which can run code; get its binary version"
+        )
+    if not chosen and (inner := split_folder(folder, listing, split)):
         return _open_folder(inner, split, chosen=True)
     return read_folder(folder, listing)

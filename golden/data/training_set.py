@@ -53,6 +53,9 @@ def load_training_set(
         labels, names = np.zeros(collection.count), ("object",)
     if labels is None or labels.min() < 0:
         raise collection.unlabelled(0)
+    for name in names:
+        if name.encode(errors="replace").decode() != name:
+            raise InputError(f"the class name {name!r} in {path} is not UTF-8 text; rename it")
     if size is None:
         own = min(collection.shape[:2]) if collection.shape and not (crop or locate) else 0
         size = own if SIZES[0] <= own <= SIZES[1] else DEFAULT_SIZE

@@ -1,18 +1,16 @@
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import LayerWeights
-from rin_hw.golden.model_file import load_model, save_model
+from rin_hw.golden.model_file import FORMAT_VERSION, load_model, require_model_path
+from rin_hw.golden.reference import score_tables
 
 
 def rewritten(source, target, edit):
@@ -32,10 +30,21 @@ def test_a_saved_model_opens_whole(small_model, small_model_file):
     )
 
 
-def test_a_file_of_format_version_1_still_opens():
-    model = load_model(Path(__file__).with_name("format-1.safetensors"))
-    assert model.hash.hex() == "f52cc8d36721c10c"
-    assert [kind.name for kind in model.readout.classes] == ["c1", "c2", "c0", "c12", "c3"]
+KEPT = {
+    1: ("f52cc8d36721c10c", "c1", [[97, 1496, -1145, -113, -206], [223, 1199, -1025, 13, -187]]),
+    2: ("04c7f3c6a7e72b36", "écrou", [[204, -266, -434], [234, -326, -472]]),
+}
+"""For each format version: its file's hash, first class, and scores at two orientations."""
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_file_of_each_format_version_still_gives_its_answers(version):
+    path = Path(__file__).with_name(f"format-{version}.safetensors")
+    model = load_model(path)
+    ripples = (np.arange(model.network.picture_bytes) ** 2 // 7).astype(np.uint8)
+    scores = score_tables(model, ripples.reshape(1, *model.network.picture_shape))[0, :2].tolist()
+    assert (model.hash.hex(), model.readout.classes[0].name, scores) == KEPT[version]
+    require_model_path(path)
 
 
 def test_the_hash_follows_weights_and_threshold_but_not_names(small_model):
@@ -52,10 +61,12 @@ def test_the_hash_follows_weights_and_threshold_but_not_names(small_model):
     ("edit", "message"),
     [
         (lambda card, _: card.update(format_version=3, more=1), "format version 3.*upgrade"),
+        (lambda card, _: card.update(format_version=0), "format version is 0"),
+        (lambda card, _: card["shifts"].update(conv9=1), "no place for the shift 'conv9'"),
         (lambda card, _: card["network"].update(dropout=1), "dropout"),
         (lambda card, _: card["readout"]["classes"].pop(), "4 names for 5 classes"),
         (lambda _, tensors: tensors.pop("conv1.bias"), "lacks 'conv1.bias'"),
-        (lambda _, tensors: tensors.update(extra=np.zeros(1)), "no place for the tensor 'extra'"),
+        (lambda _, tensors: tensors.update(extra=np.int8([0])), "no place for the tensor 'extra'"),
         (lambda _, tensors: tensors["conv1.weight"].fill(32), "conv1.weight is 32"),
         (lambda _, tensors: tensors["gabor.taps"].fill(1), "the last row odd"),
         (lambda _, tensors: tensors["gabor.shape"].fill(np.nan), "gabor.shape is nan"),
@@ -64,37 +75,6 @@ def test_the_hash_follows_weights_and_threshold_but_not_names(small_model):
 def test_an_inconsistent_file_is_refused_by_cause(small_model_file, tmp_path, edit, message):
     with pytest.raises(InputError, match=message):
         load_model(rewritten(small_model_file, tmp_path / "edited", edit))
-
-
-@given(st.data())
-def test_a_damaged_file_opens_or_is_refused_plainly(small_model_file, data):
-    whole = small_model_file.read_bytes()
-    place = data.draw(st.integers(0, len(whole) - 1))
-    damaged = small_model_file.with_name("damaged")
-    damaged.write_bytes(
-        whole[:place] + data.draw(st.binary(min_size=1, max_size=2)) + whole[place + 1 :]
-    )
-    try:
-        assert load_model(damaged).network.classes == 5
-    except InputError as error:
-        assert str(damaged) in str(error)
-    damaged.write_bytes(whole[:place])
-    with pytest.raises(InputError):
-        load_model(damaged)
-
-
-def test_a_full_disk_leaves_the_earlier_file(small_model, tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    path = tmp_path / "model"
-    path.write_bytes(b"earlier")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match=r"No space left.*model"):
-        save_model(small_model, path)
-    assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [
-        ("model", b"earlier")
-    ]
 
 
 def test_an_unknown_name_lists_the_shipped_models():

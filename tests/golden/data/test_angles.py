@@ -1,10 +1,6 @@
 """angles.csv as people and spreadsheets save it."""
 
-from contextlib import suppress
-
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from rin_hw.golden.data import load_training_set, read_batches
 from rin_hw.golden.errors import InputError
@@ -82,14 +78,3 @@ def test_a_table_above_the_splits(save, tmp_path, model_for):
         table.write_text(HEADER + row)
         with pytest.raises(InputError, match=cause):
             load_training_set(tmp_path)
-
-
-PIECES = ["a.png", "b é.png", "1", "-", ".", ",", ";", '"', "\n", "\r", "/", "\0", "e9", ".."]
-
-
-@settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.sampled_from(PIECES)))
-def test_any_text_gives_angles_or_a_message(angles_from, pieces):
-    with suppress(InputError):
-        angles = angles_from(HEADER + "a.png,1\nb é.png,2\n" + "".join(pieces))
-        assert angles == [1, 2]

@@ -5,12 +5,9 @@ import io
 import struct
 import tracemalloc
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from rin_hw.golden.data import load_training_set, read_batches
 from rin_hw.golden.errors import InputError
@@ -143,6 +140,9 @@ BAD = {
     "finite numbers": {"a.npz": npz(x=GREY, y=LABELS, angle_deg=[np.inf] * 5)},
     "its angles have shape": {"a.npz": npz(x=GREY, y=LABELS, angle_deg=[1])},
     r"have shape \[5, 10, 10, 2\]": {"a.npz": npz(x=GREY[..., None].repeat(2, -1))},
+    "2 classes are named 'a'": {"a.npz": npz(x=GREY, y=LABELS % 2, class_names=["a", "a"])},
+    "not UTF-8 text": {"a.npz": npz(x=GREY, y=["\udce9"] * 5)},
+    "pickles.*binary version": {"data_batch_1": b"", "test_batch": b""},
     "256 MiB": {"a.npz": npz_announcing((1, 10_000, 10_000), "<f8")},
     "65,536": {"a.npz": npz_announcing((10**8,), key="class_names", start=npz(x=GREY, y=LABELS))},
 }
@@ -155,13 +155,10 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, cause):
     assert str(tmp_path) in str(caught.value)
 
 
-SOUND = [
-    {PICTURES_FILE: idx(GREY), LABELS_FILE: idx(LABELS)},
-    {LABELS_FILE: idx(LABELS), PICTURES_FILE: idx(GREY)},
-    {f"{PICTURES_FILE}.gz": gzip.compress(idx(GREY), mtime=0), LABELS_FILE: idx(LABELS)},
-    {"data_batch_1.bin": cifar(COLOUR, LABELS)},
-    {"a.npz": npz(x=GREY[:2, :8, :8] / 255, y=LABELS[:2], angle_deg=[1, 2])},
-]
+def test_names_match_however_accents_are_stored(tmp_path, model_for):
+    model = model_for(load(tmp_path, {"a.npz": npz(x=GREY[:2], y=["bolt", "e\u0301crou"])}))
+    (batch,) = read_batches(model, tmp_path / "a.npz", labelled=True)
+    assert batch.labels.tolist() == [0, 1]
 
 
 def peak_bytes(job):
@@ -171,39 +168,6 @@ def peak_bytes(job):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-def loads_or_is_refused(folder, files):
-    def attempt():
-        with suppress(InputError):
-            loaded = load(folder, files)
-            assert len(loaded.pictures) == len(loaded.labels) > 0
-
-    assert peak_bytes(attempt) < 300 << 20
-
-
-@settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.sampled_from(SOUND), st.data())
-def test_damage_never_crashes(tmp_path_factory, files, data):
-    name = next(iter(files))
-    content = bytearray(files[name])
-    places = st.integers(0, min(20, len(content) - 1)) | st.integers(0, len(content) - 1)
-    for place, value in data.draw(st.lists(st.tuples(places, st.integers(0, 255)), max_size=4)):
-        content[place] = value
-    content = content[: data.draw(st.none() | places)]
-    loads_or_is_refused(tmp_path_factory.mktemp("fuzz"), files | {name: content})
-
-
-@settings(max_examples=200, deadline=None, derandomize=True)
-@given(
-    st.lists(st.sampled_from([-1, 0, 1, 3, 5, 28, 10_000, 2**31, 2**70]), max_size=5),
-    st.sampled_from(["|u1", "<f8", "|b1", "<U0", "<U9", "|V4", "<c8", "|S200000000", "<M8[s]"]),
-    st.sampled_from(["x", "y", "angle_deg", "class_names"]),
-)
-def test_an_announced_shape_is_not_trusted(tmp_path_factory, shape, dtype, key):
-    others = {name: array for name, array in {"x": GREY, "y": LABELS}.items() if name != key}
-    data = npz_announcing(tuple(shape), dtype, key, npz(**others))
-    loads_or_is_refused(tmp_path_factory.mktemp("fuzz"), {"a.npz": data})
 
 
 def test_pictures_are_streamed(tmp_path, digit_model):

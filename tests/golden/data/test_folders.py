@@ -82,6 +82,20 @@ def test_labels_go_by_name_however_accents_are_stored(tree, model_for):
         read_batches(model, root / "three", labelled=True)
 
 
+def test_two_spellings_of_one_class_lose_no_pictures(tree):
+    loaded = load_training_set(tree("écrou/1.png", "e\u0301crou/2.png"))
+    assert (loaded.class_names, loaded.labels.tolist()) == (("écrou",), [0, 0])
+
+
+def test_a_name_that_a_model_could_not_hold_is_refused_before_training(tree):
+    with pytest.raises(InputError, match="not UTF-8 text; rename it"):
+        load_training_set(tree("bolt/1.png", "\udce9crou/2.png"))
+
+
+def test_a_folder_called_test_does_not_hide_the_pictures_beside_it(tree, digit_model):
+    assert sources(digit_model, tree("1.png", "test/2.png")) == ["1.png", "2.png"]
+
+
 def test_a_picture_outside_the_class_folders_is_named(tree):
     with pytest.raises(InputError, match=r"stray\.png has no class"):
         load_training_set(tree("a/1.png", "stray.png"))
