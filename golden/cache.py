@@ -10,8 +10,12 @@ import platformdirs
 from filelock import FileLock
 
 
+def default_cache_root() -> Path:
+    return platformdirs.user_cache_path("rin-hw")
+
+
 def cache_root() -> Path:
-    return Path(os.environ.get("RIN_HW_CACHE") or platformdirs.user_cache_dir("rin-hw")).absolute()
+    return Path(os.environ.get("RIN_HW_CACHE") or default_cache_root()).absolute()
 
 
 def cached_folder(kind: str, inputs: object, fill: Callable[[Path], object]) -> Path:
@@ -29,6 +33,18 @@ def cached_folder(kind: str, inputs: object, fill: Callable[[Path], object]) -> 
             partial = entry.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
-            fill(partial)
+            try:
+                fill(partial)
+                _flush(partial)
+            except OSError as error:
+                error.filename = error.filename or str(partial)
+                raise
             partial.rename(entry)
     return entry
+
+
+def _flush(folder: Path) -> None:
+    """Else a power cut could leave a finished entry with half a bitstream in it."""
+    for path in filter(Path.is_file, folder.iterdir()):
+        with path.open("ab") as file:
+            os.fsync(file.fileno())

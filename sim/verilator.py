@@ -9,12 +9,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from rin_hw.golden.cache import cache_root, cached_folder
+from filelock import FileLock
+
+from rin_hw.golden.cache import cache_root, cached_folder, default_cache_root
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.progress import report
 
 OLDEST = (5, 36)
 _INSTALLERS = ("micromamba", "mamba", "conda")
+_PLAIN_PATH = re.compile(r"[\w/.@+-]+")
+"""Verilator and conda-forge's compiler pass their own paths on unquoted."""
 ADVICE = (
     "install Verilator 5.036 or later, or put micromamba, mamba or conda on PATH and run "
     "`rin-hw doctor --install`"
@@ -45,21 +49,29 @@ class Verilator(NamedTuple):
 
 
 def _own_prefix() -> Path:
-    return cache_root() / "verilator"
+    root = cache_root() if _PLAIN_PATH.fullmatch(str(cache_root())) else default_cache_root()
+    return root / "verilator"
+
+
+def _unfinished() -> Path:
+    """Exists from the start of an installation to its end."""
+    return _own_prefix().with_suffix(".installing")
 
 
 @cache
 def find_verilator() -> Verilator | None:
     """The one on PATH if it is new enough, or else the one that `install_verilator` fetched."""
-    path, own = os.environ.get("PATH", os.defpath), str(_own_prefix() / "bin")
+    path, own = os.environ.get("PATH", os.defpath), _own_prefix() / "bin"
     # conda-forge's brings its own Python, so it goes last unless it must hide an old Verilator.
-    for search_path in (os.pathsep.join([path, own]), os.pathsep.join([own, path])):
+    orders = [[path]] if _unfinished().exists() else [[path, str(own)], [str(own), path]]
+    for search_path in map(os.pathsep.join, orders):
         if program := shutil.which("verilator", path=search_path):
             answer = subprocess.run(
                 [program, "--version"],
                 env=os.environ | {"PATH": search_path},
                 capture_output=True,
                 text=True,
+                errors="replace",
             )
             found = re.search(r"(\d+)\.(\d+)", answer.stdout)
             if found and (int(found[1]), int(found[2])) >= OLDEST:
@@ -75,14 +87,33 @@ def require_verilator() -> Verilator:
 
 def install_verilator() -> Verilator:
     """Fetch conda-forge's into the cache, unless a good one is there already."""
-    installer = next(filter(shutil.which, _INSTALLERS), None)
+    installer, prefix = next(filter(shutil.which, _INSTALLERS), None), _own_prefix()
     if installer and not find_verilator():
-        report(f"Installing Verilator from conda-forge with {installer}")
-        command = [installer, "create", "--yes", "--quiet", "--prefix", str(_own_prefix())]
-        command += ["--override-channels", "--channel", "conda-forge", "verilator>=5.036", "ccache"]
-        _run(command, {})
-        find_verilator.cache_clear()
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(prefix.with_suffix(".lock")):
+            find_verilator.cache_clear()
+            if not find_verilator():
+                _install(installer, prefix)
+                find_verilator.cache_clear()
     return require_verilator()
+
+
+def _install(installer: str, prefix: Path) -> None:
+    if not _PLAIN_PATH.fullmatch(str(prefix)):
+        raise JobError(
+            f"Verilator cannot work from {prefix}; "
+            "set RIN_HW_CACHE to a folder with no spaces or punctuation in its path"
+        )
+    # RIN_HW_CACHE may be a folder of the user's, and an installer empties its prefix.
+    if prefix.exists() and not _unfinished().exists():
+        raise JobError(f"{prefix} is in the way of Verilator; move it or set RIN_HW_CACHE")
+    _unfinished().touch()
+    shutil.rmtree(prefix, ignore_errors=True)
+    report(f"Installing Verilator from conda-forge into {prefix} with {installer}")
+    command = [installer, "create", "--yes", "--quiet", "--prefix", str(prefix)]
+    command += ["--override-channels", "--channel", "conda-forge", "verilator>=5.036", "ccache"]
+    _run(command, {})
+    _unfinished().unlink()
 
 
 def _run(command: list[str], variables: dict[str, str], folder: Path | None = None) -> None:

@@ -1,8 +1,11 @@
 """The command line. Commands import what they need when they run, so that start-up is quick."""
 
+import errno
 import io
 import logging
+import os
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -12,6 +15,9 @@ from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.progress import LOGGER
 
 _EXTRAS = {"torch": "train", "onnx": "train", "cocotb": "sim", "cocotb_tools": "sim"}
+_BAD_PATH = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)
+_MESSAGE_END = 600
+"""Characters kept at each end of a message that quotes a damaged file at length."""
 
 app = typer.Typer(
     help="From upright example pictures to an FPGA that names an object and reads its angle.",
@@ -43,11 +49,18 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="rin-hw")
+        try:
+            app(arguments, prog_name="rin-hw")
+        finally:
+            _flush_output()
     except InputError as error:
         _fail(str(error), 2)
-    except (JobError, OSError) as error:
+    except JobError as error:
         _fail(str(error), 1)
+    except OSError as error:
+        _fail(_describe(error), 2 if error.errno in _BAD_PATH else 1)
+    except MemoryError:
+        _fail("there is not enough memory; close other programs, or use a smaller input", 1)
     except ModuleNotFoundError as error:
         extra = _EXTRAS.get(error.name or "")
         if extra is None:
@@ -55,6 +68,23 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"this needs the extra '{extra}': in the checkout, run pip install '.[{extra}]'", 1)
 
 
-def _fail(message: str, status: int) -> None:
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Else Python tries again as it exits, and prints the exception.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    remedy = "; make room and run it again" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+    return f"{error.filename}: {cause}{remedy}" if error.filename else cause + remedy
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    if len(message) > 2 * _MESSAGE_END:
+        message = f"{message[:_MESSAGE_END]} ... {message[-_MESSAGE_END:]}"
     print("error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     sys.exit(status)

@@ -14,7 +14,6 @@ from rin_hw.cli.results import (
     ScoresOption,
     describe,
     print_predictions,
-    require_writable,
 )
 
 
@@ -39,14 +38,14 @@ def predict(
 
     loaded = load_model(model)
     if plot is not None:
-        require_writable(plot)
+        from rin_hw.report.plot import require_plot_path, write_plot
+
+        require_plot_path(plot)
 
     def answers() -> Iterator[Prediction]:
         for number, batch in enumerate(read_batches(loaded, inputs, limit=limit)):
             answered = predict_batch(loaded, batch, scores=scores)
             if plot is not None and number == 0:
-                from rin_hw.report.plot import write_plot
-
                 first = answered[0]
                 title = printable(f"{Path(first.source).name}: {describe(first)}")
                 write_plot(plot, loaded, batch.pixels[0], title)

@@ -21,7 +21,6 @@ from rin_hw.cli.results import (
     LimitOption,
     ScoresOption,
     print_predictions,
-    require_writable,
 )
 from rin_hw.golden.errors import JobError
 
@@ -55,12 +54,14 @@ def simulate(
     from rin_hw.flow.netlist import require_cell_models
     from rin_hw.flow.simulation import BATCH_SIZES, Simulation
     from rin_hw.flow.targets import Wish, find_board
+    from rin_hw.gateware.wrappers import NETWORK_MODULE
     from rin_hw.golden.data import read_batches
+    from rin_hw.golden.files import require_replaceable
     from rin_hw.golden.model_file import load_model
 
     loaded, wish = load_model(model), Wish(mode=mode, lanes=lanes, multipliers_per_lane=width)
     if waves:
-        require_writable(waves)
+        require_replaceable(waves, "waveform", f"$scope module {NETWORK_MODULE} ".encode())
     batches = read_batches(loaded, inputs, limit=limit, batch_size=BATCH_SIZES[level])
     first = next(batches)
     if level == Level.NETLIST:

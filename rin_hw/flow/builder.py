@@ -3,28 +3,31 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rin_hw.boards import BOARDS, Board
+from rin_hw.flow import outputs
 from rin_hw.flow.implement import Netlist, Routed, pack, place_and_route, synthesise
 from rin_hw.flow.planner import Plan, best_plan
 from rin_hw.flow.targets import Wish, choose_baud
 from rin_hw.flow.verilog import serial_verilog
 from rin_hw.gateware.flash_loader import flash_contents
 from rin_hw.gateware.link.settings import LinkSettings, pictures_per_second
+from rin_hw.gateware.wrappers import SERIAL_MODULE
 from rin_hw.golden.errors import InputError, JobError
-from rin_hw.golden.files import write_atomically
 from rin_hw.golden.model import Model
 from rin_hw.golden.progress import report
 
 SEEDS = (1, 2, 3)
 _WITHIN_A_SEED = 0.9
 """Another seed seldom gains a tenth."""
-_STEM = "rin"
+_VERILOG, _REPORT = "rin.v", "report.json"
+_BITSTREAMS = sorted({f"rin{board.family.bitstream_suffix}" for board in BOARDS.values()})
 _MARK = ".rin-hw-build"
-"""Says that the files beside it are a build's, and may be replaced."""
+"""Says that the bitstream beside it is a build's, which its contents cannot."""
 
 
 def link_choices(plan: Plan, baud: int | None) -> list[LinkSettings]:
@@ -65,15 +68,25 @@ def close_timing(plan: Plan, baud: int | None) -> tuple[LinkSettings, Netlist, R
     )
 
 
-def _earlier_build(out: Path) -> list[Path]:
-    suffixes = sorted({".v", *(board.family.bitstream_suffix for board in BOARDS.values())})
-    if blocker := next((path for path in (out, *out.parents) if path.is_file()), None):
-        raise InputError(f"{blocker} is a file, but --out must name a folder")
-    names = [*(_STEM + suffix for suffix in suffixes), "report.json"]
-    present = [out / name for name in names if (out / name).exists()]
+def _earlier_build(out: Path) -> dict[Path, int]:
+    """Its files, report first, each with the time it was written. A user's own are refused."""
+    signatures = {_REPORT: b'"model_hash"', _VERILOG: f"module {SERIAL_MODULE}(".encode()}
+    outputs.require_folder(out, "build", signatures)
+    present = {}
+    for path in (out / name for name in (*signatures, *_BITSTREAMS)):
+        with suppress(FileNotFoundError):
+            present[path] = path.stat().st_mtime_ns
     if present and not (out / _MARK).exists():
-        raise InputError(f"{present[0]} was not made by rin-hw; move it or choose another --out")
+        raise InputError(f"{min(present)} was not made by rin-hw; move it or choose another --out")
     return present
+
+
+def _set_aside(out: Path, earlier: dict[Path, int]) -> None:
+    """An old bitstream must not pass for a failed build's. One that was made meanwhile stays."""
+    if earlier:
+        with outputs.lock(out):
+            if _earlier_build(out) == earlier:
+                outputs.set_aside(earlier)
 
 
 def build(model: Model, board: Board, wish: Wish, baud: int | None, out: Path) -> dict[str, Any]:
@@ -86,12 +99,10 @@ def build(model: Model, board: Board, wish: Wish, baud: int | None, out: Path) -
         link, netlist, routed = close_timing(plan, baud)
         bitstream = flash_contents(pack(board, routed), plan.design.boot_image())
     except JobError:
-        # An old bitstream must not pass for this build's. It is set aside, not lost.
-        for path in earlier:
-            path.replace(path.with_name(f"{path.name}.stale"))
+        _set_aside(out, earlier)
         raise
 
-    network, path = model.network, out / f"{_STEM}{board.family.bitstream_suffix}"
+    network, path = model.network, out / f"rin{board.family.bitstream_suffix}"
     summary = plan.as_json() | {
         "bitstream": str(path.absolute()),
         "model_hash": model.hash.hex(),
@@ -104,11 +115,13 @@ def build(model: Model, board: Board, wish: Wish, baud: int | None, out: Path) -
         "macs_per_image": network.front_products + network.layer_products,
         "resources": plan.resource_table(routed.used),
     }
+    files = {
+        _VERILOG: (netlist.folder / "serial.v").read_bytes(),
+        path.name: bitstream,
+        _REPORT: json.dumps(summary, indent=2).encode() + b"\n",
+    }
+    _earlier_build(out)  # minutes have passed
     out.mkdir(parents=True, exist_ok=True)
     (out / _MARK).touch()
-    write_atomically(out / f"{_STEM}.v", (netlist.folder / "serial.v").read_bytes())
-    write_atomically(path, bitstream)
-    write_atomically(out / "report.json", json.dumps(summary, indent=2).encode() + b"\n")
-    for other_family in set(earlier) - {path, out / f"{_STEM}.v", out / "report.json"}:
-        other_family.replace(other_family.with_name(f"{other_family.name}.stale"))
+    outputs.write_together(out, files, outdated=_BITSTREAMS)
     return summary

@@ -60,14 +60,13 @@ def angle_histogram(tally: Tally, median: float, p95: float) -> Figure:
 def gabor_filters(model: Model) -> Figure:
     envelope, rows = model.gabor.taps[:, 0].astype(int), model.gabor.taps[:, 1:]
     kernels = envelope[:, None, :, None] * rows[:, :, None, :]
-    titles = [
-        f"{mother} {part}" for mother in range(1, len(kernels) + 1) for part in ("real", "imag.")
-    ]
+    parts = ["even" if parity > 0 else "odd" for parity in model.network.gabor.parities]
+    titles = [f"{mother} {part}" for mother in range(1, len(kernels) + 1) for part in parts]
     return _tiles(kernels.reshape(-1, *kernels.shape[2:]), titles)
 
 
 def first_convolution(model: Model, most: int = 16) -> Figure:
-    """A column for each output channel, holding a kernel for each Gabor plane."""
+    """A column for each output channel, holding a kernel for each plane of the oriented filter."""
     weight = model.weights[0].weight[:most, 0, :, :, :most].astype(float)
     planes = np.pad(np.moveaxis(weight, -1, 1), [(0, 0), (0, 0), (0, 1), (0, 0)], "empty")
     planes[:, :, -1] = np.nan

@@ -1,6 +1,7 @@
 """One picture's way through the network: its angle, its re-oriented planes and its scores."""
 
 import math
+import re
 import warnings
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from matplotlib.patches import Arc, Circle, Rectangle
 from rin_hw.golden.arithmetic import SCORE_UNIT
 from rin_hw.golden.decision import decide
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.files import write_atomically
+from rin_hw.golden.files import require_replaceable, write_atomically
 from rin_hw.golden.model import FULL_TURN, NO_POSE, Model
 from rin_hw.golden.reference import score_tables
 from rin_hw.golden.reorientation import reorient
@@ -27,13 +28,11 @@ def require_plot_path(path: Path) -> None:
     if path.suffix[1:].lower() not in FORMATS:
         raise InputError(f"the plot {path} must end in one of .{', .'.join(FORMATS)}")
     # `--plot *.png` would otherwise draw over the first of the user's pictures.
-    if path.is_file() and (held := path.read_bytes()) and _CREATOR.encode() not in held:
-        raise InputError(f"{path} exists and is not an earlier plot; give --plot another name")
+    require_replaceable(path, "plot", _CREATOR.encode())
 
 
 def write_plot(path: Path, model: Model, pixels: np.ndarray, title: str) -> None:
     """`pixels` is one prepared picture, uint8 [size, size, colours]."""
-    require_plot_path(path)
     tables = score_tables(model, pixels[None])
     result = decide(model.readout, tables)[0]
     winner = int(result["class_index"])
@@ -113,7 +112,8 @@ def _draw_scores(
     count = len(table)
     ticks = range(0, count, -(-count // 12))
     axes.set_xticks(ticks, [_plane_angle(index, count) for index in ticks], fontsize=8)
-    names = [" ".join(model.readout.classes[index].name.split())[:24] for index in shown]
+    # An SVG cannot hold control characters.
+    names = [re.sub(r"[\0-\x20]+", " ", model.readout.classes[index].name)[:24] for index in shown]
     axes.set_yticks(range(len(shown)), names, parse_math=False, fontsize=9)
     if len(shown) < table.shape[1]:
         axes.set_ylabel(f"Highest {len(shown)} of {table.shape[1]} classes")

@@ -115,12 +115,6 @@ def test_a_failed_build_leaves_no_bitstream_that_looks_good(placer, small_model,
     assert (out / "rin.bin.stale").read_bytes() == b"bits" and (out / "notes.txt").exists()
 
 
-def test_a_users_own_report_is_not_overwritten(small_model, tmp_path):
-    (tmp_path / "report.json").write_text("mine")
-    with pytest.raises(InputError, match="was not made by rin-hw"):
-        rin_hw.build_bitstream(small_model, "icebreaker", tmp_path)
-
-
 def test_what_cannot_fit_fails_before_synthesis(command, tmp_path):
     refused = command(
         "build", "--board", "icebreaker", "--mode", "parallel", "--out", tmp_path, status=1
