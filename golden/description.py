@@ -1,11 +1,11 @@
 """The description of a network, and every shape that follows from it."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from rin_hw.golden.backbone import MAX_CHANNELS, Block, Conv
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.layer import FEATURES, Kind, Layer, Map
+from rin_hw.golden.layer import FEATURES, Layer, Map
 from rin_hw.golden.record import Record, require_range
 
 MAX_WEIGHTS = 4_000_000
@@ -105,21 +105,20 @@ class Network(Record, frozen=True, kw_only=True, dict=True):
             source = layers[-1].name, layers[-1].output
         return tuple(layers)
 
+    def predictor_layers(self, reads: str, code: Map) -> tuple[Layer, ...]:
+        """The layers that follow a backbone whose output is `code`."""
+        cyclic, *hidden = (Map(1, channels) for channels in self.predictor)
+        layers = [Layer("cyclic", "cyclic", reads, code, cyclic, code.side, span=self.orientations)]
+        dense = {f"dense{number}": shape for number, shape in enumerate(hidden, 1)}
+        for name, shape in (dense | {"scores": Map(1, self.classes)}).items():
+            last = layers[-1]
+            layers.append(Layer(name, "dense", last.name, last.output, shape, 1))
+        return (*layers[:-1], layers[-1]._replace(final=True))
+
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
-        layers = list(self.backbone_layers)
-
-        def append(name: str, kind: Kind, channels: int, **options: Any) -> None:
-            last = layers[-1]
-            shapes = last.output, Map(1, channels), last.output.side
-            layers.append(Layer(name, kind, last.name, *shapes, **options))
-
-        cyclic, *hidden = self.predictor
-        append("cyclic", "cyclic", cyclic, span=self.orientations)
-        for number, channels in enumerate(hidden, 1):
-            append(f"dense{number}", "dense", channels)
-        append("scores", "dense", self.classes, final=True)
-        return tuple(layers)
+        last = self.backbone_layers[-1]
+        return self.backbone_layers + self.predictor_layers(last.name, last.output)
 
     @property
     def parameters(self) -> int:
@@ -129,6 +128,11 @@ class Network(Record, frozen=True, kw_only=True, dict=True):
             for layer in self.layers
             if not layer.pools
         )
+
+    @property
+    def activations(self) -> int:
+        """Outputs of all layers for one picture."""
+        return self.orientations * sum(layer.output.values for layer in self.layers)
 
     @property
     def front_products(self) -> int:

@@ -1,6 +1,7 @@
 """Scoring the integer model on labelled pictures, turned or as they are."""
 
 import heapq
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,9 +84,12 @@ class Tally:
         labels: np.ndarray,
         degrees: np.ndarray | None = None,
         sources: list[str] | None = None,
+        *,
+        tables: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Runs the model on prepared pictures, counts its answers and returns them."""
-        results = decide(self.model.readout, score_tables(self.model, pixels))
+        """Counts and returns the answers to prepared pictures, whose `tables` may be known."""
+        tables = score_tables(self.model, pixels) if tables is None else tables
+        results = decide(self.model.readout, tables)
         wrong = results["class_index"] != labels
 
         def worst(kept: list[Mistake], badness: np.ndarray, among: np.ndarray) -> list[Mistake]:
@@ -139,7 +143,13 @@ class Tally:
 
 
 def evaluate(
-    model: Model, data: Inputs, *, rotate: bool = False, seed: int = 0, limit: int | None = None
+    model: Model,
+    data: Inputs,
+    *,
+    rotate: bool = False,
+    seed: int = 0,
+    limit: int | None = None,
+    scorer: Callable[[Model, np.ndarray], np.ndarray] = score_tables,
 ) -> Tally:
     """With `rotate`, pictures of no known angle are taken to be upright before they are turned."""
     tally, rng = Tally(model), np.random.default_rng(seed)
@@ -148,5 +158,5 @@ def evaluate(
         if rotate:
             pixels, turns = turn_randomly(pixels, rng)
             degrees = turns if degrees is None else (degrees + turns) % 360
-        tally.add(pixels, batch.labels, degrees, batch.sources)
+        tally.add(pixels, batch.labels, degrees, batch.sources, tables=scorer(model, pixels))
     return tally

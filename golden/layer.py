@@ -48,6 +48,14 @@ class Layer(NamedTuple):
         return self.kind in ("max_pool", "average_pool")
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.reads, self.adds) if self.adds else (self.reads,)
+
+    @property
+    def rectifies(self) -> bool:
+        return self.output_range == RELU_RANGE
+
+    @property
     def pool_shift(self) -> int:
         """An average is the sum over the next power of two; later weights make up the rest."""
         return (self.kernel**2 - 1).bit_length() if self.kind == "average_pool" else 0

@@ -2,10 +2,10 @@
 
 import math
 
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import AveragePool, Block, Conv, MaxPool, Residual
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.recipe import Architecture, Augmentation, Recipe
+from rin_hw.golden.recipe import Architecture, Augmentation, OnePlane, Recipe
 
 DEFAULT_ORIENTATIONS = 16
 DEFAULT_WEIGHT_WORDS = 1024
@@ -33,6 +33,57 @@ _HANDWRITING = Augmentation(
     turn=False, shift=0.025, strain=0.08, ripple=0.02, stroke=0.4, light=0, blur=0, noise=0
 )
 _STRIDED = (Conv(channels=8, stride=2, padding=1), Conv(channels=16, stride=2))
+
+_PAPER_DIGITS = _UPRIGHT_DIGITS.changed(
+    orientations=16,
+    network=Architecture(
+        gabor=Gabor(kernel=7), backbone=(*_STRIDED, Conv(channels=4, kernel=1)), predictor=(12,)
+    ),
+)
+_UPRIGHT_PHOTOGRAPHS = Recipe(
+    size=32,
+    orientations=16,
+    epochs=60,
+    batch=256,
+    one_plane=OnePlane(),
+    weight_decay=0.05,
+    gabor_share=0.02,
+    integer_share=0.25,
+    validation=0.04,
+    symmetry=1,
+    augmentation=Augmentation(
+        turn=False, mirror=True, shift=0.08, strain=0.08, light=0.15, noise=0
+    ),
+    blanks=0.004,
+    strangers=0,
+    peak_width=0.7,
+    angle_loss=0,
+)
+
+
+def _for_photographs(*backbone: Block, predictor: int, weight_bits: int = 7) -> Recipe:
+    gabor = Gabor(mothers=2, kernel=3, side=15)
+    network = Architecture(
+        gabor=gabor, backbone=backbone, predictor=(predictor,), weight_bits=weight_bits
+    )
+    return _UPRIGHT_PHOTOGRAPHS.changed(network=network)
+
+
+def _three_convolutions(first: int, second: int, third: int, *, predictor: int) -> Recipe:
+    convolutions = Conv(channels=first), Conv(channels=second, stride=2), Conv(channels=third)
+    return _for_photographs(*convolutions, AveragePool(kernel=4), predictor=predictor)
+
+
+def _resnet(depth: int) -> Recipe:
+    """He and others' network for CIFAR-10: three stages, each of (depth - 2) / 6 blocks."""
+    blocks = (
+        Residual(channels=channels, stride=2 if channels > 16 and not block else 1)
+        for channels in (16, 32, 64)
+        for block in range((depth - 2) // 6)
+    )
+    stem = Conv(channels=16, padding=1)
+    return _for_photographs(stem, *blocks, AveragePool(kernel=4), predictor=160)
+
 
 PRESETS = {
     "mnist": _UPRIGHT_DIGITS.changed(
@@ -73,12 +124,39 @@ PRESETS = {
         orientations=12,
         network=Architecture(backbone=(*_STRIDED, Conv(channels=20)), predictor=(14,)),
     ),
-    "paper": _UPRIGHT_DIGITS.changed(
-        orientations=16,
+    "paper": _PAPER_DIGITS,
+    "paper-recipe": _PAPER_DIGITS.changed(
+        epochs=200,
+        order="filter_first",
+        loss="paper",
+        optimiser="adam",
+        learning_rate=0.003,
+        weight_decay=0,
+        gabor_share=1,
+        augmentation=Augmentation(turn=False, shift=0, strain=0, light=0, blur=0, noise=0),
+        blanks=0,
+    ),
+    "steerable": _PAPER_DIGITS.changed(
         network=Architecture(
-            gabor=Gabor(kernel=7), backbone=(*_STRIDED, Conv(channels=4, kernel=1)), predictor=(12,)
+            gabor=Gabor(type="steerable", kernel=7),
+            backbone=(Conv(channels=16, kernel=5), MaxPool(), Conv(channels=16)),
+            predictor=(16, 64),
         ),
     ),
+    "cifar10": _for_photographs(
+        Conv(channels=24),
+        Conv(channels=48, stride=2),
+        Conv(channels=48, padding=1),
+        Conv(channels=96),
+        Conv(channels=96),
+        Conv(channels=64, kernel=2),
+        predictor=48,
+        weight_bits=6,
+    ),
+    "conv93k": _three_convolutions(24, 48, 64, predictor=50),
+    "conv238k": _three_convolutions(32, 64, 128, predictor=68),
+    "conv586k": _three_convolutions(48, 96, 192, predictor=120),
+    **{f"resnet{depth}": _resnet(depth) for depth in (8, 14, 20, 26)},
 }
 
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -15,6 +15,8 @@ from rin_hw.golden.model import MAX_SYMMETRY, NO_POSE, ObjectClass
 from rin_hw.golden.record import Record, require_range
 
 MAX_FILE_BYTES = 1 << 16
+MAX_ACTIVATIONS = 16_000_000
+"""Of one picture. Training holds them several times over, for every picture of a batch."""
 
 
 class Architecture(Record, frozen=True, kw_only=True):
@@ -26,13 +28,15 @@ class Architecture(Record, frozen=True, kw_only=True):
     weight_bits: int = 6
 
     def network(self, size: int, colours: int, orientations: int, classes: int) -> Network:
-        return Network(
+        network = Network(
             size=size,
             colours=colours,
             orientations=orientations,
             classes=classes,
             **asdict(self),
         )
+        require_range("the number of activations", network.activations, 1, MAX_ACTIVATIONS)
+        return network
 
 
 class Augmentation(Record, frozen=True, kw_only=True):
@@ -40,6 +44,8 @@ class Augmentation(Record, frozen=True, kw_only=True):
 
     turn: bool = True
     """By any angle. It teaches angles finer than an orientation step."""
+    mirror: bool = False
+    """Left to right, for classes whose mirror image is of the same class."""
     shift: float = 0.06
     """As a share of the picture's width."""
     strain: float = 0.02
@@ -63,6 +69,23 @@ class Augmentation(Record, frozen=True, kw_only=True):
         require_range("noise", self.noise, 0, 64)
 
 
+class OnePlane(Record, frozen=True, kw_only=True):
+    """The epochs see each picture in one plane, at 1 / N of the cost. A short stage sees all N."""
+
+    upright: float = 0.4
+    """How often the plane is one of the two nearest to upright, rather than any."""
+    finishing_share: float = 0.01
+    """Pictures in the last stage, for each one in the epochs."""
+    finishing_batch: int = 32
+    finishing_rate: float = 0.001
+
+    def __post_init__(self) -> None:
+        require_range("upright", self.upright, 0, 1)
+        require_range("finishing_share", self.finishing_share, 0, 1)
+        require_range("finishing_batch", self.finishing_batch, 2, 4096)
+        require_range("finishing_rate", self.finishing_rate, 1e-6, 1)
+
+
 class Recipe(Record, frozen=True, kw_only=True):
     """The defaults suit a folder of photographs. None means: choose to suit the pictures."""
 
@@ -72,10 +95,18 @@ class Recipe(Record, frozen=True, kw_only=True):
     epochs: int | None = None
     seed: int = 0
     batch: int = 32
+    order: Literal["turn_first", "filter_first"] = "turn_first"
+    """In floating point. The paper filters first; the hardware always turns first."""
+    loss: Literal["posed", "paper"] = "posed"
+    """The paper's is the cross-entropy of each class's best orientation, and teaches no angle."""
+    optimiser: Literal["muon", "adam"] = "muon"
+    one_plane: OnePlane | None = None
     learning_rate: float = 0.01
     weight_decay: float = 0.02
     gabor_share: float = 0.5
     """The share of the run, from its start, in which the Gabor filter learns."""
+    integer_share: float = 0.08
+    """Steps in integers, for each step in floating point that sees all N planes."""
     validation: float = 0.15
     """The share of each class that is held out."""
     symmetry: int | None = None
@@ -107,6 +138,7 @@ class Recipe(Record, frozen=True, kw_only=True):
             ("learning_rate", 1e-6, 1),
             ("weight_decay", 0, 1),
             ("gabor_share", 0, 1),
+            ("integer_share", 0.001, 10),
             ("validation", 0, 0.5),
             ("symmetry", NO_POSE, MAX_SYMMETRY),
             ("zero", -360, 360),
@@ -119,6 +151,8 @@ class Recipe(Record, frozen=True, kw_only=True):
         ):
             if getattr(self, name) is not None:
                 require_range(name, getattr(self, name), low, high)
+        if self.one_plane and self.order == "filter_first":
+            raise InputError('one_plane needs order = "turn_first"')
         for name, symmetry in self.symmetries.items():
             ObjectClass(name=name, symmetry=symmetry)
 

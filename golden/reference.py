@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rin_hw.golden.arithmetic import FEATURE_RANGE, SAMPLE_RANGE, requantise
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.layer import FEATURES, Layer
+from rin_hw.golden.layer import Layer
 from rin_hw.golden.model import GaborTaps, LayerWeights, Model
 from rin_hw.golden.reorientation import reorient
 
@@ -58,11 +58,11 @@ def _sums(layer: Layer, weight: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     # Float32 products go through BLAS, and Model proves that every sum is exact in them.
     maps, weight = inputs.astype(np.float32), weight.astype(np.float32)
     if layer.kind == "cyclic":
-        windows = maps.reshape(count, layer.taps)
-        weight = np.concatenate([np.roll(weight, turn, 1) for turn in range(orientations)])
+        turns = np.arange(orientations)
+        windows = maps.take(turns[:, None] + turns, 1, mode="wrap")
     else:
-        windows = _windows(layer, maps).reshape(-1, layer.taps)
-    sums = (windows @ weight.reshape(-1, layer.taps).T).astype(np.int32)
+        windows = _windows(layer, maps)
+    sums = (windows.reshape(-1, layer.taps) @ weight.reshape(-1, layer.taps).T).astype(np.int32)
     side, channels = layer.output
     return sums.reshape(count, orientations, side, side, channels)
 
@@ -74,27 +74,40 @@ def layer_outputs(layer: Layer, stored: LayerWeights, earlier: dict[str, np.ndar
     return requantise(sums, stored.shift, layer.output_range, shortcut)
 
 
+def _run(model: Model, layers: slice, inputs: np.ndarray) -> dict[str, np.ndarray]:
+    """The input of the first of some layers, and the outputs of all, by name."""
+    chosen = model.network.layers[layers]
+    outputs = {chosen[0].reads: inputs}
+    for layer, stored in zip(chosen, model.weights[layers], strict=True):
+        outputs[layer.name] = layer_outputs(layer, stored, outputs)
+    return outputs
+
+
 def stages(model: Model, pictures: np.ndarray) -> dict[str, np.ndarray]:
     """The output of each stage by name, in order, each [B, N, side, side, channels]."""
     require_pixels(model.network, pictures)
     samples = reorient(model.network, pictures)
     features = gabor_features(model.network, model.gabor, samples)
-    outputs = {"reorientation": samples, FEATURES: features}
-    for layer, stored in zip(model.network.layers, model.weights, strict=True):
-        outputs[layer.name] = layer_outputs(layer, stored, outputs)
-    return outputs
+    return {"reorientation": samples} | _run(model, slice(None), features)
 
 
 def score_tables(model: Model, pictures: np.ndarray) -> np.ndarray:
     """uint8 pictures [B, size, size, colours] to int16 scores [B, N, classes]."""
     network = model.network
+    require_pixels(network, pictures)
     widest = max(
         network.grid**2 * network.colours,
-        *(layer.output.side**2 * layer.taps // layer.span for layer in network.layers),
+        *(layer.output.values for layer in network.layers),
+        *(each.output.side**2 * each.kernel**2 * each.input.channels for each in network.layers),
     )
-    batch = max(1, _VALUES_PER_BATCH // (network.orientations * widest))
+    # A network too large for one picture at a time goes through its backbone in groups of planes.
+    planes = max(1, _VALUES_PER_BATCH // widest)
+    batch, groups = max(1, planes // network.orientations), -(-network.orientations // planes)
+    depth, code = len(network.backbone_layers), network.backbone_layers[-1].name
     tables = np.empty((len(pictures), network.orientations, network.classes), np.int16)
     for start in range(0, len(pictures), batch):
-        scores = stages(model, pictures[start : start + batch])["scores"]
-        tables[start : start + batch] = scores[:, :, 0, 0]
+        samples = reorient(network, pictures[start : start + batch])
+        features = np.array_split(gabor_features(network, model.gabor, samples), groups, 1)
+        codes = np.concatenate([_run(model, slice(depth), part)[code] for part in features], 1)
+        tables[start : start + batch] = _run(model, slice(depth, None), codes)["scores"][:, :, 0, 0]
     return tables

@@ -18,6 +18,8 @@ BLEND_BITS = 4
 BLEND_TOTAL = (1 << BLEND_BITS) - 1
 """Two neighbours weigh f and 15 - f, so a mirror image only inverts the bits of f."""
 SAMPLE_SHIFT = 2 * BLEND_BITS
+RIM = 1.25
+"""How much narrower the disc is than the picture, so that all four neighbours always exist."""
 
 
 class Walk(NamedTuple):
@@ -52,8 +54,7 @@ def walk(network: Network, orientation: int) -> Walk:
 def disc(network: Network) -> np.ndarray:
     """Which samples of a plane are taken. The rest are zero, so corners cannot betray the angle."""
     half_pixels = 2 * np.arange(network.grid) - (network.grid - 1)
-    # An eighth of a pixel short of the edge, so that all four neighbours always exist.
-    return np.hypot(half_pixels[:, None], half_pixels) <= network.size - 1.25
+    return np.hypot(half_pixels[:, None], half_pixels) <= network.size - RIM
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from rin_hw.golden.description import Network
-from rin_hw.golden.nn import negatives
+from rin_hw.golden.nn import negatives, ranks
 from rin_hw.golden.nn.augmentation import as_planes, move, photograph
 from rin_hw.golden.nn.loss import Batch
 from rin_hw.golden.recipe import Recipe
@@ -42,8 +42,11 @@ class Batches:
     rigid: Tensor
     """Of each class."""
 
-    def draw(self, steps: int) -> Iterator[Batch]:
-        """Every class equally often, and within a class every picture."""
+    def draw(self, steps: int, *, shared: bool = False) -> Iterator[Batch]:
+        """Every class equally often, and within a class every picture.
+
+        If `shared`, each rank gets its own part of every batch.
+        """
         wanted = steps * self.recipe.batch
         share = -(-wanted // self.network.classes)
         drawn = []
@@ -52,8 +55,12 @@ class Batches:
             rounds = torch.rand(-(-share // len(members)), len(members)).argsort()
             drawn.append(members[rounds.flatten()[:share]])
         order = torch.cat(drawn)
-        for chosen in order[torch.randperm(len(order))[:wanted]].split(self.recipe.batch):
-            yield self._batch(chosen)
+        order = order[torch.randperm(len(order))[:wanted]]
+        if shared and ranks.rank():
+            torch.manual_seed(torch.initial_seed() + ranks.rank())
+        part = ranks.share(self.recipe.batch) if shared else slice(None)
+        for chosen in order.split(self.recipe.batch):
+            yield self._batch(chosen[part])
 
     def _batch(self, chosen: Tensor) -> Batch:
         network, recipe = self.network, self.recipe
@@ -61,7 +68,11 @@ class Batches:
         # Half a step would cover every case, but a full turn costs no more. With it, no plane is
         # upright more often than another, so a plane's own interpolation pattern tells nothing.
         added = torch.rand(len(chosen)) if recipe.augmentation.turn else torch.zeros(len(chosen))
-        planes = [move(as_planes(self.pictures[chosen]), added, recipe.augmentation)]
+        originals, turns = self.pictures[chosen], self.turns[chosen]
+        if recipe.augmentation.mirror:
+            mirrored = torch.rand(len(chosen)) < 0.5
+            originals[mirrored], turns[mirrored] = originals[mirrored].flip(2), -turns[mirrored]
+        planes = [move(as_planes(originals), added, recipe.augmentation)]
 
         def how_many(share: float) -> int:
             return int(share * len(chosen) + torch.rand(()))
@@ -71,4 +82,16 @@ class Batches:
             planes.append(negatives.strangers(planes[0][sources], self.rigid[labels[sources]]))
         planes.append(negatives.blanks(how_many(recipe.blanks), network.colours, network.size))
         pictures = photograph(torch.cat(planes), recipe.augmentation)
-        return Batch(pictures, labels, self.turns[chosen] + added, self.symmetries[labels])
+        batch = Batch(pictures, labels, turns + added, self.symmetries[labels])
+        return batch._replace(planes=self._one_plane_each(batch))
+
+    def _one_plane_each(self, batch: Batch) -> Tensor | None:
+        """Any plane, but more often one of the two that are nearest to upright."""
+        if self.recipe.one_plane is None:
+            return None
+        orientations, real = self.network.orientations, len(batch.labels)
+        planes = torch.randint(orientations, (len(batch.pictures),))
+        nearest = (orientations * batch.turns + torch.rand(real) - 0.5).floor().long()
+        favoured = torch.rand(real) < self.recipe.one_plane.upright
+        planes[:real] = torch.where(favoured, nearest % orientations, planes[:real])
+        return planes

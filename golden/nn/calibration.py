@@ -1,43 +1,80 @@
 """From a trained floating-point network to integers: batch norm folded, every scale chosen.
 
 The hardware has one shift a layer and no multiplier to rescale with. Each channel still gets a
-scale of its own, because ReLU commutes with it and the next layer's weights divide it out.
+scale of its own, because ReLU commutes with it and the next layer's weights divide it out. Layers
+that are joined by pools or shortcuts share the scales of the first of them.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from rin_hw.golden.arithmetic import FEATURE_RANGE, RELU_RANGE, SCORE_UNIT, signed_range
-from rin_hw.golden.model import GaborTaps, LayerWeights
-from rin_hw.golden.nn.layers import SAMPLE_UNIT, RotationInvariantNetwork, SharedLayer, convolve
-from rin_hw.golden.nn.quantised import QuantisedLayer, QuantisedNetwork, integer_features
+from rin_hw.golden.description import Network
+from rin_hw.golden.layer import FEATURES, Layer
+from rin_hw.golden.model import GaborTaps, LayerWeights, pool_weights
+from rin_hw.golden.nn.layers import RotationInvariantNetwork
+from rin_hw.golden.nn.lowering import Folded, lower
+from rin_hw.golden.nn.quantised import QuantisedNetwork, integer_features, quantised_layer
+from rin_hw.golden.nn.reorientation import SAMPLE_UNIT
+from rin_hw.golden.nn.shared_layers import convolve, pool
 
 SATURATED_SHARE = 1e-4
 """Letting the rarest activations saturate leaves finer steps for all the others."""
+ACTIVATION_BUDGET = 1 << 27
+"""Large networks are calibrated on fewer pictures, to keep within half a gigabyte."""
 _SHIFTS = range(14)
 
 
+class _Survey(NamedTuple):
+    """Of each channel of each layer, in floating point."""
+
+    peaks: dict[str, Tensor]
+    mean_sums: dict[str, Tensor]
+
+
 def _peaks(maps: Tensor) -> Tensor:
-    """Each channel's largest value, outliers apart."""
-    values = maps.transpose(0, 1).flatten(1)
+    """Each channel's largest magnitude, outliers apart."""
+    values = maps.abs().transpose(0, 1).flatten(1)
     return values.topk(1 + int(SATURATED_SHARE * values.shape[1])).values[:, -1]
 
 
-def _integer_gabor(trained: RotationInvariantNetwork, features: Tensor) -> tuple[GaborTaps, Tensor]:
+def _pool_gain(layer: Layer) -> float:
+    return layer.kernel**2 / 2**layer.pool_shift if layer.kind == "average_pool" else 1
+
+
+def _survey(network: Network, folded: Folded, features: Tensor) -> _Survey:
+    outputs, mean_sums = {FEATURES: features}, {}
+    for layer in network.layers:
+        if layer.pools:
+            outputs[layer.name] = pool(layer, outputs[layer.reads])
+            continue
+        sums = convolve(layer, outputs[layer.reads], *folded[layer.name])
+        mean_sums[layer.name] = sums.mean((0, 2, 3))
+        sums = sums + outputs[layer.adds] if layer.adds else sums
+        outputs[layer.name] = sums.relu() if layer.rectifies else sums
+    peaks = {name: _peaks(maps) for name, maps in outputs.items()}
+    for layer in reversed(network.layers):
+        if source := layer.reads if layer.pools else layer.adds:
+            peaks[source] = peaks[source].maximum(peaks[layer.name] * _pool_gain(layer))
+    return _Survey(peaks, mean_sums)
+
+
+def _integer_gabor(trained: RotationInvariantNetwork, peaks: Tensor) -> tuple[GaborTaps, Tensor]:
     """The filter, and the integer steps in one unit of each feature channel."""
     network, gabor = trained.network, trained.gabor
     taps = gabor.whole_taps()
     gains = taps.abs().sum(-1)
     column_shifts = gains[:, :1].log2().ceil()  # so the vertical pass cannot saturate
     unshifted = SAMPLE_UNIT * gains[:, :1] * 2**-column_shifts * gains[:, 1:]
-    peaks = _peaks(features.abs()).view(network.colours, -1, 2).amax(0)
+    peaks = peaks.view(network.colours, *unshifted.shape).amax(0)
     row_shifts = (unshifted * peaks / FEATURE_RANGE[1]).log2().ceil().clamp(0, 15)
-    shape = torch.stack([gabor.log_sigma_x, gabor.log_sigma_y, gabor.log_frequency], 1).exp()
     shifts = torch.cat([column_shifts, row_shifts], 1)
-    stored = GaborTaps(taps.numpy().astype(np.int8), shifts.numpy().astype(np.int8), shape.numpy())
+    whole = (each.numpy().astype(np.int8) for each in (taps, shifts))
+    stored = GaborTaps(next(whole), next(whole), gabor.shape().numpy())
     return stored, (unshifted * 2**-row_shifts).flatten().repeat(network.colours)
 
 
@@ -61,42 +98,50 @@ def _hidden_gains(weight: Tensor, peaks: Tensor, inputs: Tensor, top: int) -> tu
     return gains(shift), shift
 
 
-def _score_gains(weight: Tensor, top: int) -> tuple[Tensor, int]:
-    """Scores have a fixed unit, so only the shift is free."""
-    room = top / (SCORE_UNIT * max(float(weight.abs().max()), 1e-12))
+def _gains_for(scales: Tensor, weight: Tensor, top: int) -> tuple[Tensor, int]:
+    """Where the output's `scales` are given, only the shift is free."""
+    room = top / max(float((scales * weight.flatten(1).abs().amax(1)).max()), 1e-12)
     shift = min(max(math.floor(math.log2(room)), _SHIFTS[0]), _SHIFTS[-1])
-    return torch.full((len(weight),), SCORE_UNIT * 2.0**shift), shift
+    return scales * 2.0**shift, shift
 
 
 @torch.no_grad()
 def quantise(trained: RotationInvariantNetwork, pictures: Tensor) -> QuantisedNetwork:
-    """Scale and round a network so that `pictures` fill the range of every activation."""
-    network = trained.network
-    low, top = signed_range(network.weight_bits)
-    samples = trained.reorientation(pictures)
-    floats = trained.gabor(samples)
-    gabor, scales = _integer_gabor(trained, floats)
-    integers = integer_features(network, gabor, samples)
+    """Scale and round a network so that `pictures` fill the range of every activation.
 
-    weights = []
-    for shared in trained.layers:
-        assert isinstance(shared, SharedLayer)
-        layer = shared.layer
-        weight, bias = shared.folded()
-        float_sums = convolve(layer, floats, weight, bias)
-        weight = (weight / scales).where(scales > 0, 0)
+    A backbone of the user's own may hold only layers that the hardware has.
+    """
+    network, folded = lower(trained)
+    low, top = signed_range(network.weight_bits)
+    samples = trained.reorientation(pictures[: max(8, ACTIVATION_BUDGET // network.activations)])
+    peaks, mean_sums = _survey(network, folded, trained.gabor(samples))
+    gabor, feature_scales = _integer_gabor(trained, peaks[FEATURES])
+    scales = {FEATURES: feature_scales}
+    integers = {FEATURES: integer_features(network, gabor, samples)}
+
+    def rounded(layer: Layer) -> LayerWeights:
+        inputs, steps = integers[layer.reads], scales[layer.reads]
+        if layer.pools:
+            scales[layer.name] = steps * _pool_gain(layer)
+            return pool_weights(layer)
+        weight = (folded[layer.name][0] / steps).where(steps > 0, 0)
         if layer.final:
-            gains, shift = _score_gains(weight, top)
+            gains, shift = _gains_for(torch.full((len(weight),), SCORE_UNIT), weight, top)
+        elif layer.adds:
+            gains, shift = _gains_for(scales[layer.adds], weight, top)
         else:
-            gains, shift = _hidden_gains(weight, _peaks(float_sums), integers, top)
+            gains, shift = _hidden_gains(weight, peaks[layer.name], inputs, top)
+        scales[layer.name] = gains * 2.0**-shift
         weight = (weight * gains.view(-1, 1, 1, 1, 1)).round().clamp(low, top)
         # This bias also cancels the mean of all the rounding so far.
-        integer_sums = convolve(layer, integers, weight)
-        bias = gains * float_sums.mean((0, 2, 3)) - integer_sums.mean((0, 2, 3))
-        stored = LayerWeights(
+        bias = gains * mean_sums[layer.name] - convolve(layer, inputs, weight).mean((0, 2, 3))
+        return LayerWeights(
             weight.numpy().astype(np.int8), bias.round().numpy().astype(np.int32), shift
         )
-        weights.append(stored)
-        floats, scales = float_sums.relu(), gains * 2.0**-shift
-        integers = QuantisedLayer(layer, stored, network.weight_bits)(integers)
+
+    weights = []
+    for layer in network.layers:
+        weights.append(rounded(layer))
+        module = quantised_layer(layer, weights[-1], network.weight_bits)
+        integers[layer.name] = module(*(integers[name] for name in layer.sources))
     return QuantisedNetwork(network, gabor, tuple(weights))

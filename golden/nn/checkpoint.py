@@ -1,4 +1,7 @@
-"""The state of a run after an epoch, as safetensors: loading one runs no code."""
+"""The state of a run after an epoch, as safetensors: loading one runs no code.
+
+Only the first rank touches the file, so machines need share no disk.
+"""
 
 from pathlib import Path
 
@@ -8,23 +11,31 @@ from torch import nn
 
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.files import write_atomically
+from rin_hw.golden.nn import ranks
 
 
 def save_checkpoint(
-    path: Path, module: nn.Module, optimiser: torch.optim.Optimizer, epochs_done: int
+    path: Path | None, module: nn.Module, optimiser: torch.optim.Optimizer, epochs_done: int
 ) -> None:
+    if path is None or ranks.rank():
+        return
     tensors = {"epochs_done": torch.tensor(epochs_done)}
     tensors |= {f"module/{name}": value for name, value in module.state_dict().items()}
     for name, parameter in module.named_parameters():
         state = optimiser.state[parameter]
         tensors |= {f"{name}/{key}": value for key, value in state.items()}
-    write_atomically(path, safetensors.torch.save(tensors))
+    # Copies, because a user's backbone may tie weights or keep channels last.
+    copies = {name: value.cpu().contiguous().clone() for name, value in tensors.items()}
+    write_atomically(path, safetensors.torch.save(copies))
 
 
-def load_checkpoint(path: Path, module: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def load_checkpoint(path: Path | None, module: nn.Module, optimiser: torch.optim.Optimizer) -> int:
     """Restore the module and the optimiser, and return the number of epochs done."""
+    data = ranks.from_first(path.read_bytes() if path and path.exists() else b"")
+    if not data:
+        return 0
     try:
-        tensors = safetensors.torch.load(path.read_bytes())
+        tensors = safetensors.torch.load(data)
 
         def under(prefix: str) -> dict[str, torch.Tensor]:
             return {
@@ -34,8 +45,11 @@ def load_checkpoint(path: Path, module: nn.Module, optimiser: torch.optim.Optimi
             }
 
         module.load_state_dict(under("module/"))
-        for name, parameter in module.named_parameters():
-            optimiser.state[parameter] = under(f"{name}/")
+        state = {
+            index: under(f"{name}/") for index, name in enumerate(dict(module.named_parameters()))
+        }
+        started = {index: values for index, values in state.items() if values}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": started})
         return int(tensors["epochs_done"])
     except (safetensors.SafetensorError, KeyError, RuntimeError) as error:
         raise InputError(f"the checkpoint {path} is damaged; delete it to start afresh") from error

@@ -1,47 +1,80 @@
 """The training loops: first in floating point, then briefly in the hardware's integers."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from rin_hw.golden.errors import JobError
+from rin_hw.golden.model import GaborTaps
+from rin_hw.golden.nn import ranks
 from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.checkpoint import load_checkpoint, save_checkpoint
+from rin_hw.golden.nn.filters import OrientedFilter
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.loss import Batch, loss
 from rin_hw.golden.nn.optimiser import Muon
 from rin_hw.golden.nn.quantised import QuantisedNetwork
+from rin_hw.golden.presets import schedule
 from rin_hw.golden.recipe import Recipe
 
 Progress = Callable[[str], None]
+Scorer = TypeVar("Scorer", bound=nn.Module)
 
 WARM_UP = 0.05
 GABOR_INTERVAL = 6
 """The filter's gradient doubles the cost of a step, and its three numbers need only a few."""
-INTEGER_SHARE = 0.08
-"""Steps in integers for each step in floating point."""
 INTEGER_RATE = 0.03
 """In steps of a weight."""
 CALIBRATION_PICTURES = 512
+MIN_FINISHING_STEPS = 50
+"""Enough for batch norm to learn the statistics of all N planes."""
 
 
-def _seed(batches: Batches, stage: int) -> None:
-    """Every stage has a seed of its own, so a resumed run repeats an unbroken one."""
+class _Stage(NamedTuple):
+    """Epochs over which the learning rate rises and falls once."""
+
+    name: str
+    batches: Batches
+    epochs: int
+    steps: int
+
+
+def _stages(batches: Batches) -> list[_Stage]:
+    recipe = batches.recipe
+    main = _Stage("epoch", batches, *schedule(recipe, batches.network, len(batches.labels)))
+    if recipe.one_plane is None:
+        return [main]
+    finishing = recipe.changed(
+        one_plane=None,
+        batch=recipe.one_plane.finishing_batch,
+        learning_rate=recipe.one_plane.finishing_rate,
+        gabor_share=0,
+    )
+    pictures = recipe.one_plane.finishing_share * main.epochs * main.steps * recipe.batch
+    steps = max(MIN_FINISHING_STEPS, round(pictures / finishing.batch))
+    return [main, _Stage("all planes", dataclasses.replace(batches, recipe=finishing), 1, steps)]
+
+
+def _seed(batches: Batches, epoch: int) -> None:
+    """Every epoch has a seed of its own, so a resumed run repeats an unbroken one."""
     torch.manual_seed(
-        int(np.random.SeedSequence([batches.recipe.seed, stage]).generate_state(1)[0])
+        int(np.random.SeedSequence([batches.recipe.seed, epoch]).generate_state(1)[0])
     )
 
 
 def _step(
     module: nn.Module, optimiser: torch.optim.Optimizer, rate: float, batch: Batch, recipe: Recipe
 ) -> float:
-    value = loss(module(batch.pictures), batch, recipe)
+    batch = batch.to(ranks.device())
+    value = loss(module(*batch.inputs), batch, recipe)
     if not value.isfinite():
         raise JobError("training diverged; lower learning_rate in the recipe")
     optimiser.zero_grad()
@@ -51,48 +84,77 @@ def _step(
     return value.item()
 
 
+def _epoch(module: nn.Module, optimiser: torch.optim.Optimizer, stage: _Stage, epoch: int) -> float:
+    recipe = stage.batches.recipe
+    filters = nn.ModuleList(each for each in module.modules() if isinstance(each, OrientedFilter))
+    losses = []
+    for step, batch in enumerate(stage.batches.draw(stage.steps, shared=True)):
+        share = (epoch + (step + 0.5) / stage.steps) / stage.epochs
+        filters.requires_grad_(share < recipe.gabor_share and step % GABOR_INTERVAL == 0)
+        rate = recipe.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
+        losses.append(_step(module, optimiser, rate, batch, recipe))
+    return float(np.mean(losses))
+
+
 def fit_floats(
-    batches: Batches, epochs: int, steps: int, checkpoint: Path | None, progress: Progress
-) -> RotationInvariantNetwork:
-    """Train for `epochs` of `steps` each, carrying on from the checkpoint if there is one."""
+    make_module: Callable[[], Scorer],
+    batches: Batches,
+    checkpoint: Path | None,
+    progress: Progress,
+) -> Scorer:
+    """Train a module that scores pictures, carrying on from the checkpoint if there is one."""
     recipe = batches.recipe
     _seed(batches, 0)
-    module = RotationInvariantNetwork(batches.network)
-    optimiser = Muon(module.parameters(), recipe.learning_rate, recipe.weight_decay)
-    done = 0
-    if checkpoint and checkpoint.exists():
-        done = load_checkpoint(checkpoint, module, optimiser)
+    module = make_module().to(ranks.device()).train()
+    kind = Muon if recipe.optimiser == "muon" else torch.optim.AdamW
+    optimiser = kind(module.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay)
+    done = load_checkpoint(checkpoint, module, optimiser)
+    if done:
         progress(f"resuming after epoch {done}")
 
-    for epoch in range(done, epochs):
+    shared = ranks.in_step(module)
+    epochs = [(stage, epoch) for stage in _stages(batches) for epoch in range(stage.epochs)]
+    for number, (stage, epoch) in enumerate(epochs[done:], done + 1):
         started = time.perf_counter()
-        _seed(batches, 1 + epoch)
-        losses = []
-        for step, batch in enumerate(batches.draw(steps)):
-            share = (epoch + (step + 0.5) / steps) / epochs
-            module.gabor.requires_grad_(share < recipe.gabor_share and step % GABOR_INTERVAL == 0)
-            rate = recipe.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
-            losses.append(_step(module, optimiser, rate, batch, recipe))
-        if checkpoint:
-            save_checkpoint(checkpoint, module, optimiser, epoch + 1)
+        _seed(batches, number)
+        mean_loss = _epoch(shared, optimiser, stage, epoch)
+        ranks.average_statistics(module)
+        save_checkpoint(checkpoint, module, optimiser, number)
         seconds = time.perf_counter() - started
-        progress(f"epoch {epoch + 1}/{epochs}: loss {np.mean(losses):.4f}, {seconds:.1f} s")
-    return module.eval()
+        progress(f"{stage.name} {epoch + 1}/{stage.epochs}: loss {mean_loss:.4f}, {seconds:.1f} s")
+    return module.cpu().eval()
+
+
+def _quantised_alike(trained: RotationInvariantNetwork, pictures: Tensor) -> QuantisedNetwork:
+    """Other processors may round otherwise, so all ranks take the first one's taps and shifts."""
+    own = quantise(trained, pictures)
+
+    def agreed(array: np.ndarray) -> np.ndarray:
+        return np.frombuffer(ranks.from_first(array.tobytes()), array.dtype).reshape(array.shape)
+
+    shifts = agreed(np.array([each.shift for each in own.stored()])).tolist()
+    pairs = zip(own.stored(), shifts, strict=True)
+    weights = tuple(dataclasses.replace(each, shift=shift) for each, shift in pairs)
+    gabor = GaborTaps(*map(agreed, dataclasses.astuple(own.gabor)))
+    return QuantisedNetwork(own.network, gabor, weights)
 
 
 def fit_integers(
-    trained: RotationInvariantNetwork, batches: Batches, float_steps: int, progress: Progress
+    trained: RotationInvariantNetwork, batches: Batches, progress: Progress
 ) -> QuantisedNetwork:
     """Quantise, then let the rounded network make up for its own rounding."""
     started = time.perf_counter()
+    _, batches, epochs, float_steps = _stages(batches)[-1]
+    recipe = batches.recipe
     _seed(batches, 0)
-    drawn = batches.draw(math.ceil(CALIBRATION_PICTURES / batches.recipe.batch))
-    module = quantise(trained, torch.cat([batch.pictures for batch in drawn]))
-    steps = math.ceil(INTEGER_SHARE * float_steps)
+    drawn = batches.draw(math.ceil(CALIBRATION_PICTURES / recipe.batch))
+    module = _quantised_alike(trained, torch.cat([batch.pictures for batch in drawn]))
+    shared = ranks.in_step(module.to(ranks.device()))
+    steps = math.ceil(recipe.integer_share * epochs * float_steps)
     optimiser = torch.optim.Adam(module.parameters(), fused=True)
     losses = [
-        _step(module, optimiser, INTEGER_RATE * (1 - step / steps), batch, batches.recipe)
-        for step, batch in enumerate(batches.draw(steps))
+        _step(shared, optimiser, INTEGER_RATE * (1 - step / steps), batch, recipe)
+        for step, batch in enumerate(batches.draw(steps, shared=True))
     ]
     progress(f"in integers: loss {np.mean(losses):.4f}, {time.perf_counter() - started:.1f} s")
-    return module
+    return module.cpu()

@@ -17,20 +17,31 @@ class Batch(NamedTuple):
     turns: Tensor
     """The true angle, in counter-clockwise turns."""
     symmetries: Tensor
+    planes: Tensor | None = None
+    """The one plane in which to see each picture, negatives too."""
+
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        return (self.pictures,) if self.planes is None else (self.pictures, self.planes)
+
+    def to(self, device: torch.device) -> "Batch":
+        return self._make(None if each is None else each.to(device) for each in self)
 
 
 def loss(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """Scores are [B, N, classes] in log-odds against "none of these", whose score is 0."""
     count, orientations, classes = scores.shape
     real = len(batch.labels)
+    if recipe.loss == "paper":
+        return functional.cross_entropy(scores[:real].amax(1), batch.labels)
     labels = functional.pad(batch.labels, (0, count - real), value=classes)
     # Log-sum-exp stands in for the hardware's maximum, and gives every orientation a gradient.
     total = functional.cross_entropy(functional.pad(scores.logsumexp(1), (0, 1)), labels)
 
-    rings = scores[torch.arange(real), :, batch.labels]
+    rings = scores[torch.arange(real, device=scores.device), :, batch.labels]
     posed = batch.symmetries != NO_POSE
     period = (orientations / batch.symmetries.clamp(min=1))[:, None]
-    steps = torch.arange(orientations) + 0.5 - orientations * batch.turns[:, None]
+    steps = torch.arange(orientations).to(scores) + 0.5 - orientations * batch.turns[:, None]
     offsets = (steps + period / 2) % period - period / 2
     # The logarithm of a Gaussian is a parabola, and a parabola is what the decision fits.
     target = (-0.5 * (offsets / recipe.peak_width) ** 2).softmax(1)

@@ -4,6 +4,8 @@ Its scores equal those of `reference.score_tables` exactly. Integers are held as
 every sum that a Model admits is exact.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,26 +19,33 @@ from rin_hw.golden.arithmetic import (
 )
 from rin_hw.golden.description import Network
 from rin_hw.golden.layer import Layer
-from rin_hw.golden.model import GaborTaps, LayerWeights
-from rin_hw.golden.nn.layers import (
-    Reorientation,
-    as_feature_maps,
-    convolve,
-    filter_columns,
-    filter_rows,
-    straight_through,
-)
+from rin_hw.golden.model import GaborTaps, LayerWeights, pool_weights
+from rin_hw.golden.nn.filters import as_feature_maps, filter_columns, filter_rows
+from rin_hw.golden.nn.reorientation import ALL_PLANES, Reorientation
+from rin_hw.golden.nn.rounding import straight_through
+from rin_hw.golden.nn.shared_layers import Stack, convolve, pool
 
 
 def integer_features(network: Network, gabor: GaborTaps, samples: Tensor) -> Tensor:
-    """The hardware's Gabor filter: samples to feature maps [B x N, channels, side, side]."""
+    """The hardware's oriented filter: samples to maps [B x planes, channels, side, side]."""
     responses = []
-    for taps, shifts in zip(torch.tensor(gabor.taps).float(), gabor.shifts.tolist(), strict=True):
-        columns = requantise(filter_columns(network, samples, taps[0]), shifts[0], SAMPLE_RANGE)
-        sums = filter_rows(network, columns, taps[1:])
-        parts = [requantise(sums[:, :, part], shifts[1 + part], FEATURE_RANGE) for part in (0, 1)]
+    all_taps = torch.tensor(gabor.taps).to(samples)
+    for taps, (first, *shifts) in zip(all_taps, gabor.shifts.tolist(), strict=True):
+        columns = requantise(filter_columns(network, samples, taps[0]), first, SAMPLE_RANGE)
+        sums = filter_rows(network, columns, taps[1:]).unbind(2)
+        parts = [requantise(*each, FEATURE_RANGE) for each in zip(sums, shifts, strict=True)]
         responses.append(torch.stack(parts, 2))
     return as_feature_maps(responses)
+
+
+def _requantised(layer: Layer, sums: Tensor, shift: int, shortcut: Tensor | None = None) -> Tensor:
+    with torch.no_grad():
+        exact = requantise(sums, shift, layer.output_range, shortcut)
+    if not sums.requires_grad:
+        return exact
+    smooth = sums * 2.0**-shift
+    smooth = smooth if shortcut is None else smooth + shortcut
+    return straight_through(exact, smooth.clamp(*layer.output_range))
 
 
 class QuantisedLayer(nn.Module):
@@ -58,15 +67,29 @@ class QuantisedLayer(nn.Module):
             straight_through(bias.round(), bias),
         )
 
-    def forward(self, maps: Tensor) -> Tensor:
+    def forward(self, maps: Tensor, shortcut: Tensor | None = None) -> Tensor:
         sums = convolve(self.layer, maps, *self.rounded())
-        limits = self.layer.output_range
-        exact = requantise(sums.detach(), self.shift, limits)
-        return straight_through(exact, (sums * 2.0**-self.shift).clamp(*limits))
+        return _requantised(self.layer, sums, self.shift, shortcut)
 
     def stored(self) -> LayerWeights:
-        weight, bias = (each.detach().numpy() for each in self.rounded())
+        weight, bias = (each.numpy(force=True) for each in self.rounded())
         return LayerWeights(weight.astype(np.int8), bias.astype(np.int32), self.shift)
+
+
+class QuantisedPool(nn.Module):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return _requantised(self.layer, pool(self.layer, maps, divisor=1), self.layer.pool_shift)
+
+    def stored(self) -> LayerWeights:
+        return pool_weights(self.layer)
+
+
+def quantised_layer(layer: Layer, stored: LayerWeights, weight_bits: int) -> nn.Module:
+    return QuantisedPool(layer) if layer.pools else QuantisedLayer(layer, stored, weight_bits)
 
 
 class QuantisedNetwork(nn.Module):
@@ -82,17 +105,24 @@ class QuantisedNetwork(nn.Module):
         self.network = network
         self.gabor = gabor
         self.reorientation = Reorientation(network)
-        self.layers = nn.Sequential(
-            *(
-                QuantisedLayer(layer, stored, network.weight_bits)
-                for layer, stored in zip(network.layers, weights, strict=True)
-            )
-        )
+        modules = [
+            quantised_layer(layer, stored, network.weight_bits)
+            for layer, stored in zip(network.layers, weights, strict=True)
+        ]
+        self.backbone = Stack(modules[: len(network.backbone_layers)])
+        self.predictor = Stack(modules[len(network.backbone_layers) :])
+
+    def codes(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:
+        samples = self.reorientation(pictures, planes)
+        return self.backbone(integer_features(self.network, self.gabor, samples))
+
+    def scores(self, codes: Tensor) -> Tensor:
+        shape = self.network.orientations, self.network.classes
+        return self.predictor(codes).view(-1, *shape) / SCORE_UNIT
 
     def forward(self, pictures: Tensor) -> Tensor:
-        network = self.network
-        scores = self.layers(integer_features(network, self.gabor, self.reorientation(pictures)))
-        return scores.view(len(pictures), network.orientations, network.classes) / SCORE_UNIT
+        return self.scores(self.codes(pictures))
 
     def stored(self) -> tuple[LayerWeights, ...]:
-        return tuple(each.stored() for each in self.layers if isinstance(each, QuantisedLayer))
+        modules: list[Any] = [*self.backbone, *self.predictor]
+        return tuple(module.stored() for module in modules)

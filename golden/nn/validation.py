@@ -1,14 +1,12 @@
-"""Trying the integer model on turned pictures: its reject threshold and its closing figures."""
-
-from typing import Any
+"""Trying the integer model on turned pictures, and choosing its reject threshold."""
 
 import numpy as np
 
 from rin_hw.golden.arithmetic import SCORE_RANGE, SCORE_UNIT
 from rin_hw.golden.decision import decide
-from rin_hw.golden.evaluation import Tally, turn_randomly
+from rin_hw.golden.evaluation import turn_randomly
 from rin_hw.golden.model import Model
-from rin_hw.golden.reference import score_tables
+from rin_hw.golden.nn.inference import score_tables
 
 MIN_TRIALS = 1200
 """Few pictures are each turned several times, to make this many."""
@@ -30,12 +28,8 @@ def turned_trials(
     return turned, labels[chosen], (angles[chosen] + degrees) % 360
 
 
-def _confidences(model: Model, pictures: np.ndarray) -> np.ndarray:
-    return decide(model.readout, score_tables(model, pictures))["confidence"]
-
-
 def reject_threshold(model: Model, known: np.ndarray) -> int:
-    """As high as keeps nearly all `known` pictures, and always above that of any blank."""
+    """As high as keeps nearly all `known` score tables, and always above that of any blank."""
     network = model.network
     levels = np.arange(256, dtype=np.uint8)
     colours = levels[:, None].repeat(network.colours, 1)
@@ -43,13 +37,9 @@ def reject_threshold(model: Model, known: np.ndarray) -> int:
         cube = np.stack(np.meshgrid(*[levels[::51]] * 3), -1).reshape(-1, 3)
         colours = np.concatenate([colours, cube])
     blanks = np.broadcast_to(colours[:, None, None], (len(colours), *network.picture_shape))
-    wanted = min(int(np.quantile(_confidences(model, known), 1 - SPARED)), MAX_THRESHOLD)
-    return min(max(wanted, int(_confidences(model, blanks).max()) + 1), SCORE_RANGE[1])
-
-
-def figures(
-    model: Model, pictures: np.ndarray, labels: np.ndarray, degrees: np.ndarray
-) -> dict[str, Any]:
-    tally = Tally(model)
-    tally.add(pictures, labels, degrees)
-    return tally.summary()
+    of_known, of_blanks = (
+        decide(model.readout, tables)["confidence"]
+        for tables in (known, score_tables(model, blanks))
+    )
+    wanted = min(int(np.quantile(of_known, 1 - SPARED)), MAX_THRESHOLD)
+    return min(max(wanted, int(of_blanks.max()) + 1), SCORE_RANGE[1])

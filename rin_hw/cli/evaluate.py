@@ -1,5 +1,7 @@
 """`rin-hw eval`"""
 
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,8 +9,7 @@ import typer
 
 from rin_hw.cli.console import print_json, print_table, progress
 from rin_hw.cli.options import JsonOption, ModelOption
-from rin_hw.cli.results import LimitOption, require_writable
-from rin_hw.golden.errors import InputError
+from rin_hw.cli.results import LimitOption
 
 
 def evaluate(
@@ -33,13 +34,22 @@ def evaluate(
     from rin_hw.golden.model_file import load_model
 
     if report is not None:
-        require_writable(report)
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"the report {report} must end in .html")
-    tally = evaluation.evaluate(load_model(model), data, rotate=rotate, seed=seed, limit=limit)
-    if report is not None:
-        from rin_hw.report.page import write_report
+        from rin_hw.report.page import require_report_path, write_report
 
+        require_report_path(report)
+    measure = partial(
+        evaluation.evaluate, load_model(model), data, rotate=rotate, seed=seed, limit=limit
+    )
+    if "TORCHELASTIC_RUN_ID" in os.environ:  # set by torchrun; otherwise PyTorch is not needed
+        from rin_hw.golden.nn import inference, ranks
+
+        with ranks.joined():
+            tally = measure(scorer=inference.score_tables)
+            if ranks.rank():
+                return
+    else:
+        tally = measure()
+    if report is not None:
         pose = f"turned by random angles (seed {seed})" if rotate else "taken as they are"
         names = {"model_name": Path(model).name, "data_name": data.resolve().name}
         write_report(report, tally, pose=pose, **names)

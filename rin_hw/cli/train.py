@@ -9,11 +9,13 @@ import typer
 
 from rin_hw.cli.console import print_json, print_table, progress
 from rin_hw.cli.options import JsonOption
-from rin_hw.cli.results import require_writable
 from rin_hw.golden.errors import InputError
 
 if TYPE_CHECKING:
     from rin_hw.golden.recipe import Recipe
+
+
+_PRESET_HELP = "A named recipe, such as mnist, cifar10, paper or resnet20."
 
 
 def _option(text: str, metavar: str) -> Any:
@@ -25,7 +27,7 @@ def train(
         Path, typer.Argument(help="A folder with one sub-folder a class, or another data set.")
     ],
     out: Annotated[Path, _option("The model file to write.", "FILE")],
-    preset: Annotated[str | None, _option("mnist, mnist-best, baseline or paper.", "NAME")] = None,
+    preset: Annotated[str | None, _option(_PRESET_HELP, "NAME")] = None,
     config: Annotated[Path | None, _option("A recipe of your own, in TOML.", "FILE")] = None,
     size: Annotated[int | None, _option("Width of the network's input, up to 64.", "PX")] = None,
     orientations: Annotated[int | None, _option("Orientations in a full turn.", "N")] = None,
@@ -52,7 +54,7 @@ def train(
 ) -> None:
     """Train, quantise and write a model. After an interruption, the same command resumes."""
     from rin_hw.golden.data import load_training_set, parse_crop
-    from rin_hw.golden.model_file import save_model
+    from rin_hw.golden.model_file import require_model_path, save_model
     from rin_hw.golden.presets import scaled_to
 
     started = time.perf_counter()
@@ -68,16 +70,12 @@ def train(
         clockwise=clockwise or None,
         reject_below=reject_below,
     )
-    require_writable(out)
-    if out.exists() and any(
-        each and each.exists() and out.samefile(each) for each in (data, config)
-    ):
-        raise InputError(f"--out would overwrite the input {out}; choose another name")
+    require_model_path(out)
     window = None if crop is None else parse_crop(crop)
 
     # Read when PyTorch loads. Threads that spin make training several times slower on a busy host.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    from rin_hw.golden.nn import training
+    from rin_hw.golden.nn import ranks, training
 
     pictures = load_training_set(data, recipe.size, grey=grey, crop=window, locate=locate)
     if preset is None and config is None:
@@ -87,7 +85,11 @@ def train(
 
         require_fit(training.network_of(pictures, recipe), board)
     checkpoint = training.checkpoint_path(out, pictures, recipe)
-    model = training.train(pictures, recipe, checkpoint=checkpoint, progress=progress)
+    with ranks.joined():
+        if ranks.rank():
+            training.train(pictures, recipe, checkpoint=checkpoint)
+            return
+        model = training.train(pictures, recipe, checkpoint=checkpoint, progress=progress)
     save_model(model, out)
     checkpoint.unlink(missing_ok=True)
 

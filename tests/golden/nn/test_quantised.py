@@ -63,9 +63,9 @@ def test_quantising_keeps_the_scores(dead):
     with torch.no_grad():
         for _ in range(60):  # batch norm learns the statistics that are then folded
             trained(pictures)
-        trained.layers[0].norm.weight.copy_(torch.linspace(-2, 3, 8))
+        trained.backbone[0].norm.weight.copy_(torch.linspace(-2, 3, 8))
         if dead:
-            trained.layers[1].norm.bias[2] = -100
+            trained.backbone[1].norm.bias[2] = -100
         wanted = trained.eval()(pictures)
         quantised = quantise(trained, pictures)
         assert (quantised(pictures) - wanted).std() < 0.08 * wanted.std((0, 1)).mean()

@@ -108,11 +108,13 @@ def test_a_board_that_is_too_small_stops_the_run_before_it_starts(train, drawn, 
         ("--out no/such/folder/a.safetensors", "there is no folder"),
     ],
 )
-def test_bad_input_leaves_an_earlier_model_alone(train, drawn, out, options, cause):
-    out.write_bytes(b"earlier")
+def test_bad_input_leaves_an_earlier_model_alone(
+    train, drawn, out, small_model_file, options, cause
+):
+    out.write_bytes(earlier := small_model_file.read_bytes())
     printed = train(drawn / "parts", *options.split(), status=2)
     assert cause in printed.err
-    assert (printed.out, out.read_bytes()) == ("", b"earlier")
+    assert (printed.out, out.read_bytes()) == ("", earlier)
 
 
 def test_the_data_is_never_overwritten(train, out):

@@ -1,0 +1,83 @@
+"""The processes that share a job under `torchrun`. A lone process is the only rank."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from rin_hw.golden.errors import JobError
+
+
+def rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def count() -> int:
+    return distributed.get_world_size() if distributed.is_initialized() else 1
+
+
+def device() -> torch.device:
+    """This rank's GPU, if its machine has one for each of its ranks."""
+    if torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", 1)):
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    return torch.device("cpu")
+
+
+@contextmanager
+def joined() -> Iterator[None]:
+    """Be one of the ranks, if `torchrun` started this process."""
+    if not distributed.is_torchelastic_launched() or distributed.is_initialized():
+        yield
+        return
+    if device().type == "cuda":
+        torch.cuda.set_device(device())
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if device().type == "cuda" else "gloo")
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def share(total: int) -> slice:
+    """This rank's part of `total` things."""
+    return slice(total * rank() // count(), total * (rank() + 1) // count())
+
+
+def summed(values: Tensor) -> Tensor:
+    """Adds up all ranks' tensors, in place."""
+    if count() > 1:
+        distributed.all_reduce(values)
+    return values
+
+
+def from_first(data: bytes) -> bytes:
+    """The first rank's bytes, whatever the others pass."""
+    if count() == 1:
+        return data
+    length = int(summed(torch.tensor(0 if rank() else len(data))))
+    sent = np.zeros(length, np.uint8) if rank() else np.frombuffer(data, np.uint8).copy()
+    return summed(torch.from_numpy(sent)).numpy().tobytes()
+
+
+def require_same(digest: bytes, things: str) -> None:
+    if summed(torch.tensor(int(from_first(digest) != digest))):
+        raise JobError(f"the processes do not all have the same {things}")
+
+
+def in_step(module: nn.Module) -> nn.Module:
+    """The module, with its gradients averaged over the ranks."""
+    if count() == 1:
+        return module
+    # The oriented filter sits most steps out, and the large buffers never change.
+    return DistributedDataParallel(module, find_unused_parameters=True, broadcast_buffers=False)
+
+
+def average_statistics(module: nn.Module) -> None:
+    """Each rank's batch norm sees only its own part of a batch."""
+    for name, buffer in module.named_buffers():
+        if name.endswith(("running_mean", "running_var")):
+            summed(buffer).div_(count())

@@ -1,0 +1,59 @@
+"""The hardware's re-orientation, in PyTorch."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rin_hw.golden.arithmetic import SAMPLE_RANGE, requantise
+from rin_hw.golden.description import Network
+from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
+
+SAMPLE_UNIT = 128
+"""The sample value that the floating-point network sees as 1."""
+ALL_PLANES = slice(None)
+
+
+def _blend(pixels: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
+    samples = functional.embedding_bag(
+        indices.flatten(0, 1),
+        pixels.float().contiguous(),
+        per_sample_weights=weights.flatten(0, 1),
+        mode="sum",
+    )
+    # In pieces that stay in the cache: all at once, this took half of a training step.
+    for piece in samples.view(-1).split(1 << 16 if samples.is_cpu else samples.numel()):
+        piece.copy_(requantise(piece, SAMPLE_SHIFT, SAMPLE_RANGE))
+    return samples
+
+
+class Reorientation(nn.Module):
+    """Pictures [B, size, size, colours] of 0 to 255, to samples [planes, grid, grid, colours, B].
+
+    The samples are the hardware's own integers. The batch is last so that the oriented filter is a
+    plain matrix product.
+    """
+
+    indices: Tensor
+    weights: Tensor
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+        indices, weights = (torch.tensor(each).flatten(1, 2) for each in address_map(network))
+        self.register_buffer("indices", indices, persistent=False)
+        self.register_buffer("weights", weights.float(), persistent=False)
+
+    def forward(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:
+        grid, colours = self.network.grid, self.network.colours
+        pixels = pictures.movedim(0, -1).flatten(2).flatten(0, 1)
+        samples = _blend(pixels, self.indices[planes], self.weights[planes])
+        return samples.view(-1, grid, grid, colours, len(pictures))
+
+    def one_plane_each(self, pictures: Tensor, planes: Tensor) -> Tensor:
+        """Plane `planes[b]` of each picture b, as [1, grid, grid, colours, B]."""
+        network = self.network
+        starts = network.size**2 * torch.arange(len(pictures), device=planes.device)
+        indices = self.indices[planes] + starts[:, None, None]
+        samples = _blend(pictures.flatten(0, 2), indices, self.weights[planes])
+        by_picture = samples.view(len(pictures), -1).T.contiguous()
+        return by_picture.view(1, network.grid, network.grid, network.colours, -1)

@@ -1,0 +1,89 @@
+"""The layers after the oriented filter. Their weights serve every orientation."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rin_hw.golden.layer import Layer
+
+
+def convolve(layer: Layer, maps: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Apply weights of `layer.weight_shape` to maps [B x N, channels, side, side]."""
+    if layer.output.side > 1 or layer.padding or layer.kernel < layer.input.side:
+        kernels = weight[:, 0].permute(0, 3, 1, 2)
+        return functional.conv2d(maps, kernels, bias, layer.stride, layer.padding)
+    # One window covers the whole map. For the cyclic layer it holds all N orientations, and
+    # turning the weights is cheaper than turning the data.
+    windows = maps.permute(0, 2, 3, 1).reshape(-1, layer.taps)
+    turned = torch.cat([weight.roll(turn, 1) for turn in range(layer.span)]).flatten(1)
+    sums = functional.linear(windows, turned).view(-1, layer.output.channels)
+    return (sums if bias is None else sums + bias)[:, :, None, None]
+
+
+def pool(layer: Layer, maps: Tensor, divisor: int | None = None) -> Tensor:
+    """An average's `divisor` is by default the area of its window."""
+    geometry = layer.kernel, layer.stride, layer.padding
+    if layer.kind == "max_pool":
+        return functional.max_pool2d(maps, *geometry)
+    return functional.avg_pool2d(maps, *geometry, divisor_override=divisor)
+
+
+def fold(weight: Tensor, bias: Tensor | None, norm: nn.BatchNorm2d | None) -> tuple[Tensor, Tensor]:
+    """The weight and bias that do the same with no batch norm."""
+    bias = weight.new_zeros(len(weight)) if bias is None else bias
+    if norm is None:
+        return weight, bias
+    assert norm.running_mean is not None and norm.running_var is not None
+    gain, offset = (norm.weight, norm.bias) if norm.affine else (1, 0)
+    gain = gain / (norm.running_var + norm.eps).sqrt()
+    return weight * gain.view(-1, 1, 1, 1, 1), offset + gain * (bias - norm.running_mean)
+
+
+class SharedLayer(nn.Module):
+    """A weighted layer, with batch norm unless it is final."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        self.layer = layer
+        bound = layer.taps**-0.5
+        self.weight = nn.Parameter(torch.empty(layer.weight_shape).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(layer.output.channels)) if layer.final else None
+        self.norm = None if layer.final else nn.BatchNorm2d(layer.output.channels)
+
+    def forward(self, maps: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        return self.activate(convolve(self.layer, maps, self.weight, self.bias), shortcut)
+
+    def activate(self, sums: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        sums = sums if self.norm is None else self.norm(sums)
+        sums = sums if shortcut is None else sums.add_(shortcut)
+        return sums.relu_() if self.layer.rectifies else sums
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        return fold(self.weight, self.bias, self.norm)
+
+
+class SharedPool(nn.Module):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return pool(self.layer, maps)
+
+
+class Stack(nn.ModuleList):
+    """Runs modules that each have a `layer`, which names the outputs that they read and add."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        modules: list[Any] = list(self)
+        outputs = {modules[0].layer.reads: maps}
+        for module in modules:
+            maps = module(*(outputs[name] for name in module.layer.sources))
+            outputs[module.layer.name] = maps
+        return maps
+
+
+def shared_stack(layers: tuple[Layer, ...]) -> Stack:
+    return Stack((SharedPool if layer.pools else SharedLayer)(layer) for layer in layers)

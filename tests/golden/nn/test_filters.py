@@ -1,0 +1,66 @@
+import math
+
+import pytest
+import torch
+from torch.nn import functional
+
+from rin_hw.golden.backbone import Conv
+from rin_hw.golden.description import Gabor, Network
+from rin_hw.golden.nn.filter_first import filter_bank
+from rin_hw.golden.nn.layers import RotationInvariantNetwork
+
+
+def module_with(gabor, size=32):
+    network = Network(
+        size=size,
+        colours=3,
+        orientations=6,
+        classes=2,
+        gabor=gabor,
+        backbone=(Conv(channels=2),),
+        predictor=(2,),
+    )
+    return RotationInvariantNetwork(network)
+
+
+def smooth_pictures(size):
+    torch.manual_seed(0)
+    planes = functional.interpolate(torch.rand(4, 3, 5, 5), size, mode="bicubic")
+    return (255 * planes).clamp(0, 255).round().permute(0, 2, 3, 1)
+
+
+@pytest.mark.parametrize("size", [31, 32])
+@pytest.mark.parametrize("kind", ["gabor", "steerable"])
+def test_filtering_first_and_turning_first_agree_on_smooth_pictures(kind, size):
+    module = module_with(Gabor(type=kind, mothers=2, kernel=9, side=8), size)
+    with torch.no_grad():
+        # A narrow envelope fits the square kernel at every angle.
+        for name, parameter in module.gabor.named_parameters():
+            parameter += math.log(0.7 if "sigma" in name else 1)
+        turn_first = module.features(smooth_pictures(size))
+        module.filter_first = True
+        filter_first = module.features(smooth_pictures(size))
+
+    def error(maps):
+        return (maps - turn_first).square().mean((0, 2, 3)).sqrt() / turn_first.std((0, 2, 3))
+
+    assert error(filter_first).max() < 0.1
+    assert error(filter_first.roll(1, 0)).min() > 0.5
+
+
+def test_the_steerable_filter_at_any_angle_is_a_blend_of_two():
+    mother = module_with(Gabor(type="steerable", kernel=7)).gabor
+    across, down, turned = filter_bank(mother, torch.tensor([0, 0.25, 0.1]))
+    blend = math.cos(0.1 * math.tau) * across + math.sin(0.1 * math.tau) * down
+    assert torch.allclose(turned, blend, atol=1e-6)
+    assert not torch.allclose(turned, across, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["gabor", "steerable"])
+@pytest.mark.parametrize("filter_first", [False, True])
+def test_every_parameter_is_counted_and_trained(kind, filter_first):
+    module = module_with(Gabor(type=kind))
+    module.filter_first = filter_first
+    module(smooth_pictures(32)).square().sum().backward()
+    assert sum(each.numel() for each in module.parameters()) == module.network.parameters
+    assert all(each.grad.any() for each in module.parameters())
