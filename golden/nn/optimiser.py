@@ -17,6 +17,8 @@ VARIANCE_DECAY = 0.99
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps that bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T  # the same, with a smaller Gram matrix
     matrix = matrix / (matrix.norm() + 1e-9)
     for _ in range(5):
         gram = matrix @ matrix.T
@@ -28,7 +30,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 def _muon_direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     ahead = gradient.lerp(state["mean"], MOMENTUM).flatten(1)
     # The factor gives steps about as long as Adam's, so one learning rate serves both.
-    return (_orthogonalised(ahead) * 0.25 * max(ahead.shape) ** 0.5).view_as(gradient)
+    return (_orthogonalised(ahead) * 0.25 * max(ahead.shape) ** 0.5).reshape_as(gradient)
 
 
 def _adam_direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import pytest
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model_file import load_model, shipped_models
 from rin_hw.golden.presets import PRESETS, default_network, network_for, preset
+from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import Recipe
 
 
@@ -11,7 +12,29 @@ from rin_hw.golden.recipe import Recipe
 def test_a_shipped_model_was_made_by_its_preset(name):
     model = load_model(name)
     assert msgspec.convert(model.training["recipe"], Recipe) == PRESETS[name]
-    assert model.network == network_for(PRESETS[name], 28, 1, 10)
+    assert model.network == network_for(PRESETS[name], *model.network.picture_shape[1:], 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "colours", "thousands"),
+    [
+        ("steerable", 1, 42),
+        ("paper", 1, 9),
+        ("paper-recipe", 1, 9),
+        ("conv93k", 3, 93),
+        ("conv238k", 3, 238),
+        ("conv586k", 3, 586),
+        ("resnet8", 3, 243),
+        ("resnet14", 3, 341),
+        ("resnet20", 3, 438),
+        ("resnet26", 3, 537),
+    ],
+)
+def test_each_row_of_the_paper_has_a_preset_of_about_its_size(name, colours, thousands):
+    network = network_for(PRESETS[name], PRESETS[name].size, colours, 10)
+    assert network.orientations == 16
+    assert network.parameters / 1000 == pytest.approx(thousands, rel=0.015, abs=0.6)
+    random_model(network)  # its sums fit the hardware
 
 
 def test_mnist_keeps_to_the_size_of_the_papers_network():

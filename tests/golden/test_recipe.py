@@ -47,6 +47,10 @@ def test_a_file_changes_only_what_it_names(load, text):
         ("symmetries.nut = 13", "'nut' is 13"),
         (TEXT + "type = 'lstm'", r"backbone\[0\].type"),
         (TEXT + "kernel = 0", r"kernel is 0.*backbone\[0\]"),
+        (TEXT + "type = 'max_pool'", r"`channels`.*backbone\[0\]"),
+        (TEXT + "[[network.backbone]]\ntype = 'residual'", r"`channels`.*backbone\[1\]"),
+        (TEXT + "[network.gabor]\ntype = 'sobel'", "gabor.type"),
+        ("order = 'filter_first'\none_plane = {}", "one_plane needs order"),
         ("epochs = ", "end of document"),
         (TEXT.encode("utf-16"), "UTF-8"),
         ("x = " + "[" * 5000, "recursion|nest"),
@@ -57,6 +61,14 @@ def test_a_file_changes_only_what_it_names(load, text):
 def test_an_error_names_the_file_and_the_cause(load, data, cause):
     with pytest.raises(InputError, match=f"recipe.toml.*({cause})"):
         load(data)
+
+
+def test_every_kind_of_block_can_be_written(load):
+    blocks = "{channels = 4}, {type = 'max_pool'}, {type = 'residual', channels = 8, stride = 2}"
+    text = f"network.backbone = [{blocks}, {{type = 'average_pool', kernel = 3}}]"
+    network = network_for(load(text + "\nnetwork.predictor = [8]"), 28, 1, 10)
+    names = "conv1 pool2 residual3a residual3p residual3b pool4 cyclic scores"
+    assert [layer.name for layer in network.layers] == names.split()
 
 
 def test_a_change_is_checked():

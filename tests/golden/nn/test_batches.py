@@ -4,7 +4,7 @@ import torch
 from rin_hw.golden.nn.augmentation import as_planes, move, ripples, strains
 from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.presets import PRESETS, default_network
-from rin_hw.golden.recipe import Augmentation, Recipe
+from rin_hw.golden.recipe import Augmentation, OnePlane, Recipe
 
 
 def batches(recipe, labels):
@@ -45,6 +45,26 @@ def test_no_preset_rotates_a_training_picture():
     matrices = strains(1000, 0.3)
     assert torch.equal(matrices, matrices.mT)
     assert (torch.linalg.eigvalsh(matrices) > 0).all()
+
+
+def test_a_mirrored_picture_has_the_opposite_angle():
+    torch.manual_seed(0)
+    mirror = Augmentation(turn=False, mirror=True, shift=0, strain=0, light=0, blur=0, noise=0)
+    source = batches(Recipe(augmentation=mirror, blanks=0, strangers=0), [0, 1])
+    source.turns.fill_(0.1)
+    (batch,) = source.draw(1)
+    originals, mirrored = source.pictures[batch.labels], batch.turns < 0
+    assert 0 < mirrored.sum() < 32
+    assert torch.equal(batch.pictures[mirrored], originals[mirrored].flip(2))
+    assert torch.equal(batch.pictures[~mirrored], originals[~mirrored])
+
+
+def test_the_favoured_planes_are_the_two_nearest_to_upright():
+    torch.manual_seed(0)
+    (batch,) = batches(Recipe(one_plane=OnePlane(upright=1)), [0, 1]).draw(1)
+    offsets = batch.planes[:32] + 0.5 - 16 * batch.turns
+    assert ((offsets + 8) % 16 - 8).abs().max() <= 1
+    assert len(batch.planes) == len(batch.pictures)
 
 
 def test_ripples_have_no_curl():

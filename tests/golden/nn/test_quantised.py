@@ -3,9 +3,10 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from rin_hw.golden.arithmetic import SCORE_UNIT, signed_range
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import AveragePool, Conv, MaxPool, Residual
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
@@ -70,6 +71,31 @@ def test_quantising_keeps_the_scores(dead):
         quantised = quantise(trained, pictures)
         assert (quantised(pictures) - wanted).std() < 0.08 * wanted.std((0, 1)).mean()
     assert quantised.stored()[1].weight[2].any() != dead
+
+
+def test_quantising_keeps_the_scores_through_pools_and_shortcuts():
+    torch.manual_seed(0)
+    blocks = Conv(channels=6), Residual(channels=6), AveragePool(kernel=3, stride=1)
+    blocks += Residual(channels=6), MaxPool(), Residual(channels=9)
+    network = replace(SMALL, gabor=Gabor(type="steerable", mothers=2), backbone=blocks)
+    trained = RotationInvariantNetwork(network)
+    pictures = torch.from_numpy(random_pictures(network, 32))
+    with torch.no_grad():
+        for _ in range(60):
+            trained(pictures)
+        wanted = trained.eval()(pictures)
+        error = quantise(trained, pictures)(pictures) - wanted
+    assert error.std() < 0.25 * wanted.std((0, 1)).mean()
+
+
+def test_one_plane_is_scored_as_if_the_others_were_blank():
+    torch.manual_seed(0)
+    module = RotationInvariantNetwork(SMALL).eval()
+    pictures, planes = torch.from_numpy(random_pictures(SMALL, 3)), torch.tensor([0, 5, 2])
+    seen = torch.nn.functional.one_hot(planes, 8).view(-1, 1, 1, 1)
+    wanted = module.scores(module.codes(pictures) * seen)
+    assert torch.allclose(module(pictures, planes), wanted, atol=1e-6)
+    assert not torch.allclose(module(pictures, planes + 1), wanted, atol=1e-4)
 
 
 def test_a_quarter_turn_shifts_the_float_scores():

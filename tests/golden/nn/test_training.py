@@ -1,17 +1,18 @@
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import Conv, MaxPool
 from rin_hw.golden.data import TrainingSet
 from rin_hw.golden.decision import decide
 from rin_hw.golden.description import Gabor
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.evaluation import angle_errors
 from rin_hw.golden.model import NO_POSE
-from rin_hw.golden.nn.training import checkpoint_path, train
+from rin_hw.golden.nn.training import checkpoint_path, train, train_floats
 from rin_hw.golden.preprocessing import Preprocessing
-from rin_hw.golden.recipe import Architecture, Recipe
+from rin_hw.golden.recipe import Architecture, OnePlane, Recipe
 from rin_hw.golden.reference import score_tables
 
 SHAPES = {"hook": [0, 100], "bar": [0, 180], "disc": []}
@@ -78,8 +79,9 @@ def test_known_angles_replace_upright_pictures(pictures_of):
 
 
 @pytest.mark.usefixtures("short_epochs")
-def test_a_resumed_run_ends_with_the_same_model(data, tmp_path):
-    recipe, checkpoint = TINY.changed(epochs=3), tmp_path / "run.checkpoint"
+@pytest.mark.parametrize("changes", [{}, {"optimiser": "adam", "one_plane": OnePlane()}])
+def test_a_resumed_run_ends_with_the_same_model(data, tmp_path, changes):
+    recipe, checkpoint = TINY.changed(epochs=3, **changes), tmp_path / "run.checkpoint"
 
     def interrupt(message):
         if message.startswith("epoch 1/"):
@@ -92,6 +94,40 @@ def test_a_resumed_run_ends_with_the_same_model(data, tmp_path):
     assert [text[:9] for text in messages if text.startswith("epoch")] == ["epoch 2/3", "epoch 3/3"]
     assert resumed.hash == train(data, recipe).hash
     assert resumed.hash != train(data, recipe.changed(seed=1)).hash
+
+
+def test_epochs_in_one_plane_teach_class_and_angle_too(data):
+    one_plane = OnePlane(finishing_rate=0.01)
+    model = train(data, TINY.changed(epochs=4, batch=64, one_plane=one_plane))
+    figures = model.training["validation"]
+    assert figures["error_percent"] < 3
+    assert figures["angle_median_deg"] < 6
+
+
+def test_the_papers_own_recipe_learns_the_classes(data):
+    recipe = TINY.changed(
+        order="filter_first", loss="paper", optimiser="adam", blanks=0, strangers=0
+    )
+    figures = train(data, recipe).training["validation"]
+    assert figures["error_percent"] < 3
+    assert figures["rejected_percent"] == 0
+
+
+@pytest.mark.usefixtures("short_epochs")
+def test_a_backbone_of_ones_own_trains_to_a_model_if_the_hardware_has_its_layers(data):
+    def backbone(activation):
+        return nn.Sequential(nn.Conv2d(2, 5, 3), nn.BatchNorm2d(5), activation, nn.MaxPool2d(2))
+
+    model = train(data, TINY, backbone=backbone(nn.ReLU()))
+    assert model.network.backbone == (Conv(channels=5), MaxPool(kernel=2, stride=2))
+
+    exotic, messages = backbone(nn.SiLU()), []
+    before = exotic[0].weight.clone()
+    with pytest.raises(InputError, match="SiLU"):
+        train(data, TINY, backbone=exotic, progress=messages.append)
+    assert not any("epoch" in message for message in messages)
+    assert train_floats(data, TINY, backbone=exotic).backbone is exotic
+    assert not torch.equal(exotic[0].weight, before)
 
 
 @pytest.mark.usefixtures("short_epochs")
