@@ -17,19 +17,15 @@ DELIMITER = b"\x00"
 REPLY_START = 0xA5
 HEADER_BYTES = 2
 CRC_BYTES = 4
+SEQUENCES = 256
+MAX_DEPTH = 64
+"""Well under half the sequence numbers, so that old replies can be told from new."""
 BITS_PER_BYTE = 10
 """A start bit, eight data bits and a stop bit."""
-BAUDS: tuple[int, ...] = (
-    12_000_000,
-    8_000_000,
-    6_000_000,
-    4_000_000,
-    3_000_000,
-    2_000_000,
-    1_500_000,
-    1_000_000,
+BAUDS = (
+    *(12_000_000, 8_000_000, 6_000_000, 4_000_000, 3_000_000, 2_000_000, 1_500_000, 1_000_000),
+    *(921_600, 460_800, 230_400, 115_200),
 )
-BAUDS += (921_600, 460_800, 230_400, 115_200)
 """The rates that a host tries when it is not told one."""
 _IDENTITY = struct.Struct(f"<BBBB{HASH_BYTES}s")
 
@@ -77,10 +73,20 @@ def _crc(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(CRC_BYTES, "little")
 
 
-def encode_request(kind: Kind, sequence: int, pixels: bytes = b"") -> bytes:
+def _intact(frame: bytes) -> bool:
+    return _crc(frame[:-CRC_BYTES]) == frame[-CRC_BYTES:]
+
+
+def encode_request(kind: int, sequence: int, pixels: bytes = b"") -> bytes:
     """The leading delimiter ends whatever damage came before."""
     body = bytes([kind, sequence]) + pixels
     return DELIMITER + cobs.encode(body + _crc(body)) + DELIMITER
+
+
+def decode_request(frame: bytes) -> tuple[Kind, int, bytes]:
+    """The kind, sequence and pixels of an undamaged frame."""
+    body = cobs.decode(frame.strip(DELIMITER))
+    return Kind(body[0]), body[1], body[HEADER_BYTES:-CRC_BYTES]
 
 
 def request_bytes(network: Network) -> int:
@@ -101,7 +107,8 @@ class ReplyReader:
     """Finds whole replies in a byte stream and passes over everything else.
 
     Replies are not stuffed, which would cost the board a buffer. So every start byte is a
-    candidate until its CRC fails, and a damaged reply cannot hide the ones behind it.
+    candidate until its CRC fails, and a damaged reply cannot hide the ones behind it. Less than
+    one reply is kept between calls.
     """
 
     def __init__(self, network: Network) -> None:
@@ -118,7 +125,7 @@ class ReplyReader:
             end = start + (length or 0)
             if end > len(data):
                 undecided = min(undecided, start)
-            elif length and _crc(data[start + 1 : end - CRC_BYTES]) == data[end - CRC_BYTES : end]:
+            elif length and _intact(data[start + 1 : end]):
                 kind, sequence = data[start + 1 : start + 3]
                 replies.append(Reply(Kind(kind), sequence, data[start + 3 : end - CRC_BYTES]))
                 start, undecided = end - 1, len(data)

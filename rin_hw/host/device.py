@@ -1,16 +1,16 @@
 """A board, or its emulator, as an object that answers pictures."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from os import PathLike
 from typing import Self
 
 import numpy as np
-import serial
 
 from rin_hw.golden.data import Batch, Inputs, read_batches
-from rin_hw.golden.errors import JobError
+from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.model import Model
 from rin_hw.golden.model_file import as_model
 from rin_hw.golden.prediction import Prediction, predictions
@@ -36,12 +36,14 @@ class Device:
         baud: int | None = None,
         timeout: float = 10.0,
     ) -> None:
+        if not 0 < timeout < math.inf:
+            raise InputError(f"timeout is {timeout}, but must be a number of seconds above zero")
         self.model = as_model(model)
         self._port, self._session = connect(self.model, port, baud, timeout)
 
     @property
     def retries(self) -> int:
-        """How many pictures were sent again because a frame was damaged."""
+        """How many requests were sent again because they or their replies were damaged."""
         return self._session.retries
 
     def predict(
@@ -61,21 +63,20 @@ class Device:
                 yield from (picture.tobytes() for picture in batch.pixels)
 
         replies = self._session.exchange(pictures(), scores=scores)
-        try:
-            for first in replies:
-                batch = sent.popleft()
-                answers = list(chain([first], islice(replies, len(batch.pixels) - 1)))
-                results = np.array([reply.result() for reply in answers])
-                tables = (
-                    np.array([each.scores(self.model.network) for each in answers])
-                    if scores
-                    else None
+        network = self.model.network
+        for first in replies:
+            batch = sent.popleft()
+            answers = [first, *islice(replies, len(batch.pixels) - 1)]
+            results = np.array([reply.result() for reply in answers])
+            tables = np.array([reply.scores(network) for reply in answers]) if scores else None
+            if check:
+                self._check(batch, results, tables)
+            if results["class_index"].max() >= network.classes or results["bad_frame"].any():
+                raise JobError(
+                    "the board gave an answer that its model cannot; check its power, and load it "
+                    "again with `rin-hw build --program`"
                 )
-                if check:
-                    self._check(batch, results, tables)
-                yield from predictions(self.model, batch, results, tables)
-        except serial.SerialException as error:
-            raise JobError(f"the connection to the board was lost: {error}") from error
+            yield from predictions(self.model, batch, results, tables)
 
     def _check(self, batch: Batch, results: np.ndarray, tables: np.ndarray | None) -> None:
         golden = score_tables(self.model, batch.pixels)

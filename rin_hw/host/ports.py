@@ -9,7 +9,7 @@ from serial.tools import list_ports
 from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.model import Model
 from rin_hw.golden.protocol import BAUDS
-from rin_hw.host.session import NoAnswer, Port, Session, WrongModel
+from rin_hw.host.session import NoAnswer, Session, WrongModel
 
 BRIDGES = {(0x0403, 0x6010), (0x0403, 0x6011), (0x0403, 0x6015), (0x1D50, 0x602B)}
 """USB identifiers of the FT2232H, FT4232H, FT231X and iCELink. No other device is probed."""
@@ -25,9 +25,11 @@ def candidate_ports() -> list[str]:
 
 
 def _open(name: str, timeout: float) -> serial.Serial:
+    # pyserial's RFC 2217 client refuses a write timeout, and has one of its own.
+    write_timeout = None if name.startswith("rfc2217://") else timeout
     try:
         port = serial.serial_for_url(
-            name, timeout=_READ_SECONDS, write_timeout=timeout, exclusive=True
+            name, timeout=_READ_SECONDS, write_timeout=write_timeout, exclusive=True
         )
     except ValueError as error:
         raise InputError(f"{name} is not a serial port or a pyserial URL: {error}") from error
@@ -44,8 +46,8 @@ def _open(name: str, timeout: float) -> serial.Serial:
 
 def _find_baud(port: serial.Serial, model: Model, bauds: tuple[int, ...]) -> None:
     for baud in bauds:
-        # A bridge refuses the rates that it does not have.
-        with suppress(ValueError, OSError, NoAnswer):
+        # A driver refuses a rate that its bridge lacks, or else quietly sets another.
+        with suppress(ValueError, OverflowError, OSError, NoAnswer):
             port.baudrate = baud
             return Session(port, model, _PROBE_SECONDS).identify()
     rates = "any baud rate" if len(bauds) > 1 else f"{bauds[0]} baud"
@@ -56,7 +58,7 @@ def _find_baud(port: serial.Serial, model: Model, bauds: tuple[int, ...]) -> Non
 
 def connect(
     model: Model, name: str | None, baud: int | None, timeout: float
-) -> tuple[Port, Session]:
+) -> tuple[serial.Serial, Session]:
     """Open the named port, or else the first on which a board holds this model."""
     failures: list[JobError] = []
     for candidate in [name] if name else candidate_ports():

@@ -4,16 +4,20 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 from rin_hw.golden import protocol
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.model import Model
-from rin_hw.golden.protocol import Identity, Kind, Reply
+from rin_hw.golden.protocol import SEQUENCES, Identity, Kind, Reply
 
 MAX_ATTEMPTS = 20
 _FIRST_PROBE_SECONDS = 0.05
+_MAX_READ_BYTES = 4096
+"""So that even a flood of garbage leaves time to look at the clock."""
 
 
 class Port(Protocol):
@@ -25,7 +29,6 @@ class Port(Protocol):
     def in_waiting(self) -> int: ...
     def read(self, size: int, /) -> bytes: ...
     def write(self, data: bytes, /) -> Any: ...
-    def close(self) -> None: ...
 
 
 class NoAnswer(JobError):
@@ -41,7 +44,16 @@ class _Request:
     kind: Kind
     pixels: bytes = b""
     attempts: int = 0
+    lost: bool = False
     reply: Reply | None = None
+
+
+@contextmanager
+def _using_port() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise JobError(f"the connection to the board was lost: {error}") from error
 
 
 class Session:
@@ -55,90 +67,104 @@ class Session:
     ) -> None:
         self._port, self._model, self._timeout, self._clock = port, model, timeout, clock
         self._reader = protocol.ReplyReader(model.network)
-        # Replies still on their way to an earlier program must not be taken for ours.
-        self._sequence = secrets.randbelow(256)
         self._in_flight: dict[int, _Request] = {}
         self._depth = 0
+        self.sequence = secrets.randbelow(SEQUENCES)
+        """The number of the latest request."""
         self.retries = 0
 
     def identify(self) -> None:
         """Check that the board holds this model, and learn how many requests it can take."""
-        self._depth = 0
-        self._send(_Request(Kind.IDENTIFY))
-        while not self._depth:
-            self._await_replies()
+        # Replies to an earlier program may still be on their way. Their numbers lie close together,
+        # so they cannot answer both of two requests half the range apart.
+        for _ in range(2):
+            self.sequence += SEQUENCES // 2 - 1
+            self._send(_Request(Kind.IDENTIFY))
+            while self._in_flight:
+                self._await_replies()
 
     def exchange(self, pictures: Iterable[bytes], *, scores: bool = False) -> Iterator[Reply]:
-        """The reply to each picture, in order."""
+        """The reply to each picture, in order. `identify` must have been called."""
         kind = Kind.CLASSIFY_WITH_SCORES if scores else Kind.CLASSIFY
-        fresh = (_Request(kind, pixels) for pixels in pictures)
+        # The board may have been given another model since the last exchange.
+        fresh = chain([_Request(Kind.IDENTIFY)], (_Request(kind, pixels) for pixels in pictures))
         unanswered: deque[_Request] = deque()
-        lost: deque[_Request] = deque()
-        more = True
         while True:
-            while len(self._in_flight) < self._depth and (lost or more):
-                if lost:
+            while len(self._in_flight) < self._depth:
+                if request := next((each for each in unanswered if each.lost), None):
                     self.retries += 1
-                    self._send(lost.popleft())
                 elif request := next(fresh, None):
                     unanswered.append(request)
-                    self._send(request)
+                elif unanswered:
+                    break
                 else:
-                    more = False
-            if not (unanswered or more):
-                return
-            lost.extend(request for request in self._await_replies() if request in unanswered)
+                    return
+                self._send(request)
+            if not (unanswered and unanswered[0].reply):
+                self._await_replies()
             while unanswered and (reply := unanswered[0].reply):
-                unanswered.popleft()
-                yield reply
+                if unanswered.popleft().kind == kind:
+                    yield reply
 
     def _send(self, request: _Request) -> None:
         if request.attempts == MAX_ATTEMPTS:
             raise JobError(
-                f"a picture was damaged {MAX_ATTEMPTS} times on the serial line; check the cable, "
+                f"a frame was damaged {MAX_ATTEMPTS} times on the serial line; check the cable, "
                 "or build with a lower --baud"
             )
-        request.attempts += 1
-        self._sequence = (self._sequence + 1) % 256
-        self._in_flight[self._sequence] = request
-        self._port.write(protocol.encode_request(request.kind, self._sequence, request.pixels))
+        request.attempts, request.lost = request.attempts + 1, False
+        self.sequence = (self.sequence + 1) % SEQUENCES
+        self._in_flight[self.sequence] = request
+        self._write_latest()
 
-    def _await_replies(self) -> list[_Request]:
-        """Wait for at least one reply, and return the requests that turn out to be lost."""
+    def _write_latest(self) -> None:
+        request = self._in_flight[self.sequence]
+        with _using_port():
+            self._port.write(protocol.encode_request(request.kind, self.sequence, request.pixels))
+
+    def _probe(self) -> None:
+        """A run of probes shares one number, so that no silence can use the numbers up."""
+        if self._in_flight[self.sequence].kind == Kind.IDENTIFY:
+            self._write_latest()
+        else:
+            self._send(_Request(Kind.IDENTIFY))
+
+    def _await_replies(self) -> None:
+        """Wait until at least one request in flight is answered."""
         network, port = self._model.network, self._port
         oldest = next(iter(self._in_flight.values()))
         line_bytes = len(oldest.pixels) + protocol.reply_bytes(network, oldest.kind)
         line_seconds = 2 * line_bytes * protocol.BITS_PER_BYTE / port.baudrate
+        shortest = protocol.reply_bytes(network, Kind.CLASSIFY)
         started, probe_after = self._clock(), _FIRST_PROBE_SECONDS
+        # A full buffer is probed only once a working board would surely have made room.
+        if 0 < self._depth <= len(self._in_flight):
+            probe_after = max(probe_after, self._timeout / 4)
         while True:
-            received = port.read(max(port.in_waiting, protocol.reply_bytes(network, Kind.CLASSIFY)))
-            replies = [reply for reply in self._reader.feed(received) if self._is_awaited(reply)]
-            if replies:
-                return [request for reply in replies for request in self._settle(reply)]
+            with _using_port():
+                received = port.read(min(max(port.in_waiting, shortest), _MAX_READ_BYTES))
+            if sum(map(self._settle, self._reader.feed(received))):
+                return
             silence = self._clock() - started - line_seconds
             if silence > self._timeout:
                 raise NoAnswer(
                     f"the board gave no answer for {self._timeout:g} s; check its cable and power"
                 )
-            # A full buffer is probed only once a working board would surely have made room.
-            full = 0 < self._depth <= len(self._in_flight)
-            if silence > max(probe_after, full * self._timeout / 4):
-                self._send(_Request(Kind.IDENTIFY))
+            if silence > probe_after:
+                self._probe()
                 probe_after = silence + max(_FIRST_PROBE_SECONDS, silence / 4)
 
-    def _is_awaited(self, reply: Reply) -> bool:
+    def _settle(self, reply: Reply) -> bool:
+        """Whether the reply was awaited. If so, the requests before its own are lost."""
         request = self._in_flight.get(reply.sequence)
-        return request is not None and request.kind == reply.kind
-
-    def _settle(self, reply: Reply) -> list[_Request]:
-        if not self._is_awaited(reply):
-            return []
-        sequences = list(self._in_flight)
-        lost = [self._in_flight.pop(each) for each in sequences[: sequences.index(reply.sequence)]]
-        self._in_flight.pop(reply.sequence).reply = reply
+        if request is None or request.kind != reply.kind:
+            return False
         if reply.kind == Kind.IDENTIFY:
             self._accept(reply.identity())
-        return lost
+        while (earlier := self._in_flight.pop(next(iter(self._in_flight)))) is not request:
+            earlier.lost = True
+        request.reply = reply
+        return True
 
     def _accept(self, identity: Identity) -> None:
         if identity.version != protocol.VERSION:
@@ -150,5 +176,10 @@ class Session:
             raise WrongModel(
                 f"the board holds model {identity.model_hash.hex()}, not {self._model.hash.hex()}; "
                 "give its --model, or load this one with `rin-hw build --program`"
+            )
+        if not 1 <= identity.depth <= protocol.MAX_DEPTH:
+            raise JobError(
+                f"the board claims room for {identity.depth} requests, but the protocol allows 1 "
+                f"to {protocol.MAX_DEPTH}; run `rin-hw build --program` again"
             )
         self._depth = identity.depth

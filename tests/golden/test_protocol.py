@@ -3,11 +3,18 @@ import zlib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rin_hw.golden.protocol import Kind, ReplyReader, encode_request, request_bytes
+from rin_hw.golden.protocol import (
+    Kind,
+    ReplyReader,
+    decode_request,
+    encode_request,
+    reply_bytes,
+    request_bytes,
+)
 
 
-def reply(sequence, payload):
-    body = bytes([Kind.CLASSIFY, sequence]) + payload
+def reply(sequence, payload, kind=Kind.CLASSIFY):
+    body = bytes([kind, sequence]) + payload
     return b"\xa5" + body + zlib.crc32(body).to_bytes(4, "little")
 
 
@@ -20,6 +27,7 @@ def test_a_request_has_zeros_only_at_its_ends(small_model, pixels):
     frame = encode_request(Kind.CLASSIFY, 0, pixels)
     assert frame[0] == frame[-1] == 0 and 0 not in frame[1:-1]
     assert len(frame) <= request_bytes(small_model.network)
+    assert decode_request(frame) == (Kind.CLASSIFY, 0, pixels)
 
 
 noise = st.lists(st.sampled_from([0xA5, 1, 2, 3, 0]), max_size=30).map(bytes)
@@ -45,3 +53,25 @@ def test_no_flipped_bit_is_accepted(small_model):
     whole = int.from_bytes(reply(1, bytes(range(8))))
     for bit in range(15 * 8):
         assert ReplyReader(small_model.network).feed((whole ^ 1 << bit).to_bytes(15)) == []
+
+
+@given(st.data())
+def test_only_whole_replies_come_out_of_any_mixture(small_model, data):
+    """Among empty, cut and overlong frames, unknown kinds and noise, in pieces of any size."""
+    network, stream, whole = small_model.network, b"", []
+    for sequence in range(data.draw(st.integers(0, 8))):
+        kind = data.draw(st.sampled_from([*Kind, *Kind, 0, 4, 0xA5]))
+        right = reply_bytes(network, kind) - len(reply(0, b"")) if isinstance(kind, Kind) else None
+        length = data.draw(st.sampled_from([right or 8, right or 8, 0, 7, 9, 5000]))
+        payload = (data.draw(st.binary(min_size=1, max_size=9)) * length)[:length]
+        frame = reply(sequence, payload, kind)
+        cut = data.draw(st.none() | st.integers(0, len(frame) - 4))
+        stream += frame[:cut] + data.draw(noise | st.binary(max_size=40))
+        if length == right and cut is None:
+            whole.append((kind, sequence, payload))
+    reader, found = ReplyReader(network), []
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(stream)))))
+    for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+        found += reader.feed(stream[start:end])
+        assert len(reader._pending) < reply_bytes(network, Kind.CLASSIFY_WITH_SCORES)
+    assert found == whole

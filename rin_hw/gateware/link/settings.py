@@ -25,7 +25,7 @@ def pictures_per_second(network: Network, baud: int) -> float:
 def buffer_depth(network: Network, baud: int) -> int:
     """Enough requests to keep the line busy for a round trip, as far as memory allows."""
     wanted = int(pictures_per_second(network, baud) * _ROUND_TRIP_SECONDS) + 2
-    return min(1 << ceil_log2(wanted), 64, _MAX_BUFFER_BYTES >> slot_bits(network))
+    return min(1 << ceil_log2(wanted), protocol.MAX_DEPTH, _MAX_BUFFER_BYTES >> slot_bits(network))
 
 
 def buffer_shape(network: Network, depth: int) -> RamShape:
