@@ -3,8 +3,8 @@
 //   simulator CYCLES_PER_BIT RESET_CYCLES FLASH_BYTES
 //
 // The flash's contents come first.
-// A command is two uint32, the number of bytes to queue and of cycles to run, then those bytes.
-// Its answer is a uint32 count of the bytes received meanwhile, the LEDs as another, then the bytes.
+// Each Command is followed by the bytes to queue. Its answer is a uint32 count of the bytes received
+// meanwhile, the LEDs as another, then the bytes.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +12,13 @@
 #include <vector>
 
 #include "Vtop.h"
+
+enum Force { RESET = 1, RX_LOW = 2, RX_INVERTED = 4, TX_LOW = 8, TX_INVERTED = 16 };
+
+struct Command {
+    uint32_t bytes, cycles, forced;
+    float speed;  // of the host's UART, as a share of the right one
+};
 
 // An SPI flash as the FPGA's configuration leaves it: powered down, and deaf to all but 0xAB.
 struct Flash {
@@ -34,7 +41,7 @@ struct Flash {
 };
 
 int main(int, char** argv) {
-    const double bit_cycles = atof(argv[1]);
+    const double right_bit_cycles = atof(argv[1]);
     Vtop board;
     Flash flash;
     for (long left = atol(argv[3]); left > 0; left--) flash.contents.push_back(getchar());
@@ -54,28 +61,36 @@ int main(int, char** argv) {
     std::deque<bool> levels;
     double level_left = 0, until_sample = 0;
     int bits_left = 0, shifter = 0;
-    for (uint32_t command[2]; fread(command, sizeof command, 1, stdin) == 1;) {
-        for (uint32_t count = 0; count < command[0]; count++) {
+    bool level = true;
+    for (Command command; fread(&command, sizeof command, 1, stdin) == 1;) {
+        const double bit_cycles = right_bit_cycles / command.speed;
+        auto wire = [&](bool driven, Force low, Force inverted) {
+            return !(command.forced & low) && driven != bool(command.forced & inverted);
+        };
+        board.rst = command.forced & RESET;
+        for (uint32_t count = 0; count < command.bytes; count++) {
             const int frame = 1 << 9 | getchar() << 1;
             for (int bit = 0; bit < 10; bit++) levels.push_back(frame >> bit & 1);
         }
         std::vector<uint8_t> received;
-        for (uint32_t cycle = 0; cycle < command[1]; cycle++) {
+        for (uint32_t cycle = 0; cycle < command.cycles; cycle++) {
             if (level_left <= 0 && !levels.empty()) {
-                board.rx = levels.front();
+                level = levels.front();
                 levels.pop_front();
                 level_left += bit_cycles;
             }
             if (level_left > 0) level_left--;
+            board.rx = wire(level, RX_LOW, RX_INVERTED);
             tick();
             if (board.collision) return fputs("a memory was read while it was written", stderr), 1;
-            if (!bits_left && !board.tx) {
+            const bool tx = wire(board.tx, TX_LOW, TX_INVERTED);
+            if (!bits_left && !tx) {
                 bits_left = 10;
                 until_sample = bit_cycles / 2 - 0.5;
             } else if (bits_left && --until_sample <= 0) {
-                shifter = shifter >> 1 | board.tx << 9;
+                shifter = shifter >> 1 | tx << 9;
                 until_sample += bit_cycles;
-                if (!--bits_left && board.tx) received.push_back(shifter >> 1);
+                if (!--bits_left && tx) received.push_back(shifter >> 1);
             }
         }
         const uint32_t answer[2] = {uint32_t(received.size()), board.leds};

@@ -2,6 +2,7 @@
 
 import struct
 import subprocess
+from enum import IntEnum
 from pathlib import Path
 
 from rin_hw.golden.errors import JobError
@@ -10,13 +11,24 @@ from rin_hw.golden.protocol import BITS_PER_BYTE
 _BYTES_PER_STEP = 16
 
 
+class Force(IntEnum):
+    """What may be done to the board and its wires during a run."""
+
+    NOTHING = 0
+    RESET = 1
+    RX_LOW = 2
+    RX_INVERTED = 4
+    TX_LOW = 8
+    TX_INVERTED = 16
+
+
 class SerialSimulator:
     """Has the part of pyserial's interface that the host driver uses. Time passes in `read`."""
 
     def __init__(
         self, program: Path, clock_hz: float, baud: float, reset_cycles: int, flash: bytes
     ) -> None:
-        self._clock_hz, self._cycles_per_byte = clock_hz, BITS_PER_BYTE * clock_hz / baud
+        self._clock_hz, self.cycles_per_byte = clock_hz, BITS_PER_BYTE * clock_hz / baud
         command = [str(program), str(clock_hz / baud), str(reset_cycles), str(len(flash))]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
@@ -25,6 +37,8 @@ class SerialSimulator:
         self._unsent, self._received = b"", b""
         self._line_free = 0.0
         self.baudrate = baud
+        self.speed = 1.0
+        """Of this end's UART, as a share of the board's."""
         self.cycles = 0
         self.leds = 0
         self._ready_steps = 0
@@ -39,7 +53,7 @@ class SerialSimulator:
     @property
     def backlog(self) -> float:
         """The bytes still to go down the line; below zero, how long it has been quiet."""
-        return (self._line_free - self.cycles) / self._cycles_per_byte
+        return (self._line_free - self.cycles) / self.cycles_per_byte
 
     @property
     def idle(self) -> bool:
@@ -48,19 +62,20 @@ class SerialSimulator:
 
     def write(self, data: bytes) -> None:
         self._unsent += data
-        self._line_free = max(self._line_free, self.cycles) + len(data) * self._cycles_per_byte
+        self._line_free = max(self._line_free, self.cycles) + len(data) * self.cycles_per_byte
 
     def read(self, size: int) -> bytes:
         """Up to `size` bytes, after running for the time of a few bytes if none are waiting."""
         if not self._received:
-            self._run(round(_BYTES_PER_STEP * self._cycles_per_byte))
+            self.run(round(_BYTES_PER_STEP * self.cycles_per_byte))
         data, self._received = self._received[:size], self._received[size:]
         return data
 
-    def _run(self, cycles: int) -> None:
+    def run(self, cycles: int, forced: Force = Force.NOTHING) -> None:
         commands, answers, errors = self._process.stdin, self._process.stdout, self._process.stderr
         assert commands and answers and errors
-        commands.write(struct.pack("<II", len(self._unsent), cycles) + self._unsent)
+        command = struct.pack("<IIIf", len(self._unsent), cycles, forced, self.speed)
+        commands.write(command + self._unsent)
         commands.flush()
         header = answers.read(8)
         if not header:
