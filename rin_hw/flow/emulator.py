@@ -13,12 +13,13 @@ from rin_hw.gateware.link.settings import LinkSettings
 from rin_hw.gateware.top import reset_cycles
 from rin_hw.gateware.wrappers import SERIAL_MODULE
 from rin_hw.sim.serial_simulator import SerialSimulator
-from rin_hw.sim.verilator import compile_driver
+from rin_hw.sim.verilator import compile_driver, require_verilator
 
 _CHUNK = 4096
 
 
 def compile_board(plan: Plan, link: LinkSettings) -> Path:
+    require_verilator()  # before the wait for the Verilog
     verilog = cell_models(plan.board.family) + serial_verilog(plan.design, link)
     return compile_driver("serial_driver", verilog, SERIAL_MODULE)
 
