@@ -21,7 +21,7 @@ from rin_hw.golden.data import TrainingSet, load_training_set, read_batches
 from rin_hw.golden.description import Network
 from rin_hw.golden.evaluation import evaluate, turn_randomly
 from rin_hw.golden.model_file import save_model
-from rin_hw.golden.nn import inference, training
+from rin_hw.golden.nn import inference, preparation, training
 from rin_hw.golden.nn.augmentation import as_planes
 from rin_hw.golden.nn.fitting import fit_floats
 from rin_hw.golden.nn.reorientation import SAMPLE_UNIT
@@ -63,7 +63,7 @@ class PlainCnn(nn.Module):
 
 def measure_control(folder: Path, data: TrainingSet, recipe: Recipe) -> dict[str, Any]:
     recipe = recipe.changed(one_plane=None, loss="paper", blanks=0)
-    batches = training.training_batches(data, recipe, progress)
+    batches = preparation.training_batches(data, recipe, progress)
     module = fit_floats(lambda: PlainCnn(batches.network), batches, None, progress)
     wrong: dict[str, list[bool]] = {"upright_error_percent": [], "error_percent": []}
     rng = np.random.default_rng(0)
@@ -80,7 +80,7 @@ def measure_control(folder: Path, data: TrainingSet, recipe: Recipe) -> dict[str
 def measure_rin(
     folder: Path, data: TrainingSet, recipe: Recipe, out: Path | None
 ) -> dict[str, Any]:
-    checkpoint = out and training.checkpoint_path(out, data, recipe)
+    checkpoint = out and preparation.checkpoint_path(out, data, recipe)
     started = time.process_time()
     model = training.train(data, recipe, checkpoint=checkpoint, progress=progress)
     minutes = round((time.process_time() - started) / 60, 1)

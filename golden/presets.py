@@ -6,6 +6,7 @@ from rin_hw.golden.backbone import AveragePool, Block, Conv, MaxPool, Residual
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.recipe import Architecture, Augmentation, OnePlane, Recipe
+from rin_hw.golden.record import require_range
 
 DEFAULT_ORIENTATIONS = 16
 DEFAULT_WEIGHT_WORDS = 1024
@@ -13,6 +14,8 @@ DEFAULT_WEIGHT_WORDS = 1024
 MIN_EPOCH_PICTURES = 4096
 """An epoch goes through a small set as many times as make up this number."""
 LARGE_SET = 16_000
+MAX_BATCH_ACTIVATIONS = 1_000_000_000
+"""A training step takes about 12 bytes for each."""
 
 _UPRIGHT_DIGITS = Recipe(
     size=28,
@@ -199,8 +202,14 @@ def default_network(
 def network_for(recipe: Recipe, size: int, colours: int, classes: int) -> Network:
     orientations = recipe.orientations or DEFAULT_ORIENTATIONS
     if recipe.network is None:
-        return default_network(size, colours, classes, orientations)
-    return recipe.network.network(size, colours, orientations, classes)
+        network = default_network(size, colours, classes, orientations)
+    else:
+        network = recipe.network.network(size, colours, orientations, classes)
+    batch = recipe.batch
+    if recipe.one_plane:
+        batch = max(batch // orientations, recipe.one_plane.finishing_batch)
+    require_range("batch x activations", batch * network.activations, 1, MAX_BATCH_ACTIVATIONS)
+    return network
 
 
 def schedule(recipe: Recipe, network: Network, pictures: int) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from rin_hw.golden.model import MAX_SYMMETRY, NO_POSE, ObjectClass
 from rin_hw.golden.record import Record, require_range
 
 MAX_FILE_BYTES = 1 << 16
+MAX_KEY_DEPTH = 500
 MAX_ACTIVATIONS = 16_000_000
 """Of one picture. Training holds them several times over, for every picture of a batch."""
 
@@ -172,6 +173,9 @@ def load_recipe(path: Path) -> Recipe:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
+        # tomllib's memory grows with the square of a dotted key's length.
+        if any(line.count(b".") > MAX_KEY_DEPTH for line in data.splitlines()):
+            raise InputError(f"a line nests keys deeper than the limit of {MAX_KEY_DEPTH}")
         settings = tomllib.loads(data.decode("utf-8-sig"))
         if not settings:
             raise InputError("it is empty")

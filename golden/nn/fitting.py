@@ -93,6 +93,7 @@ def _epoch(module: nn.Module, optimiser: torch.optim.Optimizer, stage: _Stage, e
         filters.requires_grad_(share < recipe.gabor_share and step % GABOR_INTERVAL == 0)
         rate = recipe.learning_rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
         losses.append(_step(module, optimiser, rate, batch, recipe))
+    filters.requires_grad_(True)
     return float(np.mean(losses))
 
 

@@ -25,7 +25,7 @@ class Batch(NamedTuple):
         return (self.pictures,) if self.planes is None else (self.pictures, self.planes)
 
     def to(self, device: torch.device) -> "Batch":
-        return self._make(None if each is None else each.to(device) for each in self)
+        return Batch(*(each.to(device) for each in self if each is not None))
 
 
 def loss(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:

@@ -8,7 +8,7 @@ import operator
 from typing import Any, NamedTuple
 
 import torch
-from msgspec.structs import replace
+from msgspec.structs import asdict
 from torch import Tensor, fx, nn
 from torch.fx.passes.shape_prop import ShapeProp
 from torch.nn import functional
@@ -193,7 +193,9 @@ def _lower_backbone(network: Network, backbone: nn.Module) -> tuple[Network, lis
     while node.op != "placeholder":
         node, block, more = _last_block(node)
         blocks, convolutions = [block, *blocks], more + convolutions
-    return replace(network, backbone=tuple(blocks)), convolutions
+    settings = asdict(network)
+    settings["backbone"] = tuple(blocks)
+    return Network(**settings), convolutions
 
 
 @torch.no_grad()

@@ -36,8 +36,8 @@ def fold(weight: Tensor, bias: Tensor | None, norm: nn.BatchNorm2d | None) -> tu
     if norm is None:
         return weight, bias
     assert norm.running_mean is not None and norm.running_var is not None
-    gain, offset = (norm.weight, norm.bias) if norm.affine else (1, 0)
-    gain = gain / (norm.running_var + norm.eps).sqrt()
+    scale, offset = (norm.weight, norm.bias) if norm.affine else (1, 0)
+    gain = scale / (norm.running_var + norm.eps).sqrt()
     return weight * gain.view(-1, 1, 1, 1, 1), offset + gain * (bias - norm.running_mean)
 
 

@@ -75,7 +75,7 @@ def train(
 
     # Read when PyTorch loads. Threads that spin make training several times slower on a busy host.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    from rin_hw.golden.nn import ranks, training
+    from rin_hw.golden.nn import preparation, ranks, training
 
     pictures = load_training_set(data, recipe.size, grey=grey, crop=window, locate=locate)
     if preset is None and config is None:
@@ -83,8 +83,8 @@ def train(
     if board is not None:
         from rin_hw.flow.planner import require_fit
 
-        require_fit(training.network_of(pictures, recipe), board)
-    checkpoint = training.checkpoint_path(out, pictures, recipe)
+        require_fit(preparation.network_of(pictures, recipe), board)
+    checkpoint = preparation.checkpoint_path(out, pictures, recipe)
     with ranks.joined():
         if ranks.rank():
             training.train(pictures, recipe, checkpoint=checkpoint)

@@ -105,6 +105,11 @@ def test_any_backbone_runs_in_float_and_what_the_hardware_lacks_is_named(layers,
         quantise(module, PICTURES)
 
 
+def test_a_backbone_that_starts_with_a_pool_is_refused():
+    with pytest.raises(InputError, match="starts with a max_pool"):
+        quantise(RotationInvariantNetwork(NETWORK, nn.Sequential(nn.MaxPool2d(2))), PICTURES)
+
+
 def test_a_backbone_for_other_inputs_is_told_the_shape():
     with pytest.raises(InputError, match=r"shape \['count', 2, 12, 12\]"):
         RotationInvariantNetwork(NETWORK, nn.Conv2d(3, 8, 3))

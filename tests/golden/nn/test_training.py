@@ -10,7 +10,8 @@ from rin_hw.golden.description import Gabor
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.evaluation import angle_errors
 from rin_hw.golden.model import NO_POSE
-from rin_hw.golden.nn.training import checkpoint_path, train, train_floats
+from rin_hw.golden.nn.preparation import checkpoint_path
+from rin_hw.golden.nn.training import train, train_floats
 from rin_hw.golden.preprocessing import Preprocessing
 from rin_hw.golden.recipe import Architecture, OnePlane, Recipe
 from rin_hw.golden.reference import score_tables
