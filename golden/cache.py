@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+from rin_hw.golden.progress import report
 
 
 def default_cache_root() -> Path:
@@ -28,7 +30,13 @@ def cached_folder(kind: str, inputs: object, fill: Callable[[Path], object]) -> 
     if entry.is_dir():
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.with_suffix(".lock")):
+    lock = FileLock(entry.with_suffix(".lock"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        report(f"Waiting for another job that is making the same {kind} files")
+        held = lock.acquire()
+    with held:
         if not entry.is_dir():
             partial = entry.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)

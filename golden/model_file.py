@@ -15,6 +15,7 @@ from rin_hw.golden.files import require_replaceable, write_atomically
 from rin_hw.golden.layer import Layer
 from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout, pool_weights
 from rin_hw.golden.preprocessing import Preprocessing
+from rin_hw.golden.recipe import MAX_ACTIVATIONS
 from rin_hw.golden.record import Record, require_range
 
 FORMAT_VERSION = 2
@@ -117,6 +118,9 @@ def _contents(path: Path) -> tuple[_Card, dict[str, np.ndarray]]:
 
 def _read(path: Path) -> Model:
     card, tensors = _contents(path)
+    # Version 1 had no such limit, and no pools with which a small file could ask for hours of work.
+    if card.format_version > 1:
+        require_range("the number of activations", card.network.activations, 1, MAX_ACTIVATIONS)
     gabor = GaborTaps(*(tensors.pop(f"gabor.{name}") for name in ("taps", "shifts", "shape")))
 
     def weights_of(layer: Layer) -> LayerWeights:

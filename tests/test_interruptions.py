@@ -14,7 +14,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 
 import rin_hw
 from rin_hw.boards.family import Resources
@@ -25,6 +27,7 @@ from rin_hw.flow.targets import Wish, find_board
 from rin_hw.golden.cache import cached_folder
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.model_file import load_model, save_model
+from rin_hw.golden.random_model import random_pictures
 
 FORK = multiprocessing.get_context("fork")
 FULL = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -160,6 +163,48 @@ def test_a_stopped_save_leaves_one_whole_model(small_model, tmp_path, way):
         assert list(contents(path.parent)) == ["model"]
 
 
+RECIPE = """orientations = 4
+epochs = 1
+batch = 2
+symmetry = 1
+network = { backbone = [{ channels = 2 }], predictor = [2] }
+"""
+
+
+@pytest.fixture
+def one_thread():
+    """PyTorch's pool of threads does not survive a fork."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(usual)
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_a_killed_training_spares_the_earlier_model_and_resumes(small_model, monkeypatch, tmp_path):
+    def train():
+        with pytest.raises(SystemExit, match="0"):
+            main(["train", str(data), "--config", str(recipe), "--out", str(path)])
+
+    def finished():
+        train()
+        return load_model(path).hash
+
+    monkeypatch.setattr("rin_hw.golden.presets.MIN_EPOCH_PICTURES", 4)
+    monkeypatch.setattr("rin_hw.golden.nn.fitting.CALIBRATION_PICTURES", 4)
+    monkeypatch.setattr("rin_hw.golden.nn.validation.MIN_TRIALS", 4)
+    data, recipe, path = tmp_path / "a.npz", tmp_path / "recipe.toml", tmp_path / "out/model"
+    np.savez(data, x=random_pictures(small_model.network, 4), y=[0, 1] * 2)
+    recipe.write_text(RECIPE)
+    path.parent.mkdir()
+    later = finished()
+    save_model(small_model, path)
+    for _ in stopped_at_each_step(train, path.parent, signal.SIGKILL):
+        assert load_model(path).hash in (small_model.hash, later)
+        assert finished() == later
+        assert list(contents(path.parent)) == ["model"]
+
+
 def fill(folder):
     for name in "ab":
         (folder / name).write_text(name)
@@ -194,21 +239,23 @@ def test_jobs_that_share_a_cold_cache_fill_each_entry_once(cache, tmp_path):
 
 
 def test_builds_into_one_folder_never_mix(build, tmp_path):
-    def dawdle(event, _):
-        if event == "os.rename":
-            time.sleep(0.01 * number_of[0])
+    """The second is ready just as the first is about to put its report in place."""
 
-    def job(number):
-        number_of.append(number)
+    def dawdle(event, arguments):
+        if event == "os.rename" and str(arguments[1]).endswith("report.json"):
+            nearly_done.set()
+            time.sleep(0.5)
+
+    def first():
         sys.addaudithook(dawdle)
-        build(out, number, together.wait)
+        build(out, 1)
 
-    out, together, number_of = tmp_path / "out", FORK.Barrier(3), []
-    for _ in range(2):
-        assert [status_of(each) for each in [started(job, n) for n in (1, 2, 5)]] == [0, 0, 0]
-        found = contents(out)
-        seed = b"%d" % json.loads(found.pop("report.json"))["seed"]
-        assert found == {"rin.bin": seed, "rin.v": b"module rin_serial(); // " + seed}
+    out, nearly_done = tmp_path / "out", FORK.Event()
+    jobs = [started(first), started(build, out, 2, nearly_done.wait)]
+    assert list(map(status_of, jobs)) == [0, 0]
+    found = contents(out)
+    assert json.loads(found.pop("report.json"))["seed"] == 2
+    assert found == {"rin.bin": b"2", "rin.v": b"module rin_serial(); // 2"}
 
 
 def test_a_failed_build_spares_one_that_finished_meanwhile(build, tmp_path):

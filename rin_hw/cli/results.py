@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rin_hw.cli.console import printable
-from rin_hw.golden.errors import InputError
 
 if TYPE_CHECKING:
     from rin_hw.golden.prediction import Prediction
@@ -26,13 +25,6 @@ LimitOption = Annotated[
 ScoresOption = Annotated[
     bool, typer.Option("--scores", help="Add each picture's N x K table of scores.")
 ]
-
-
-def require_writable(path: Path) -> None:
-    """Said before the work, not after it."""
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise InputError(f"cannot write {path}: {cause}")
 
 
 def print_predictions(

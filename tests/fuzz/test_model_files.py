@@ -81,3 +81,12 @@ def test_a_tensor_of_another_type_is_named(predict, kind):
 )
 def test_an_excessive_file_is_refused(predict, content, cause):
     assert cause in predict(content(), statuses=[2])
+
+
+def test_a_small_file_cannot_ask_for_hours_of_work(predict):
+    header, card = parts()
+    wide = [{"type": "conv", "channels": 512, "kernel": 1}]
+    wide += [{"type": "max_pool", "kernel": 15, "stride": 1, "padding": 7}] * 29
+    wide += [{"type": "max_pool", "kernel": 16}, {"type": "max_pool", "kernel": 4}]
+    card["network"] |= {"size": 64, "orientations": 64, "backbone": wide}
+    assert "activations" in predict(packed(header, card), statuses=[2])

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
+from rin_hw.golden.data import load_training_set
 from rin_hw.golden.errors import InputError
 
 STORED_AS = {
@@ -67,6 +68,24 @@ def test_modes_formats_and_names(save, digit, distance, name, mode, options, tol
     path = save(name, Image.fromarray(digit).convert(mode), **options)
     assert distance(path) <= tolerance
     assert distance(path.parent) <= tolerance
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "tolerance"),
+    [("a.png", "P", 0), ("a.bmp", "P", 0), ("a.tif", "CMYK", 0), ("a.jpg", "CMYK", 3)],
+)
+def test_training_sees_the_colours_that_a_viewer_shows(save, name, mode, tolerance):
+    shown = np.random.default_rng(0).integers(0, 256, (2, 2, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    stored = Image.fromarray(shown).convert(mode, palette=Image.Palette.ADAPTIVE)
+    path = save(name, stored, **({"quality": 100} if name == "a.jpg" else {}))
+    assert np.abs(load_training_set(path.parent, 16).pictures[0] - 1.0 * shown).max() <= tolerance
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.png", "RGBA"), ("a.png", "LA"), ("a.tif", "RGBA")])
+def test_what_lies_under_transparent_pixels_never_shows(save, digit, distance, name, mode):
+    noise = np.random.default_rng(0).integers(0, 256, digit.shape, np.uint8)
+    layers = np.dstack([np.where(digit, 255, noise), digit]).astype(np.uint8)
+    assert distance(save(name, Image.fromarray(layers).convert(mode))) == 0
 
 
 @pytest.mark.parametrize("factor", [256, 257])
