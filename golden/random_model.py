@@ -4,6 +4,7 @@ import random
 from typing import Any, get_args
 
 import numpy as np
+from msgspec.structs import replace
 
 from rin_hw.golden import arithmetic, reference
 from rin_hw.golden.backbone import Block, Conv, Residual
@@ -74,12 +75,13 @@ def random_model(network: Network, seed: int = 0, readout: Readout | None = None
 
 
 def _random_block(rng: random.Random, kind: type[Any], shape: Map) -> Block:
+    stride = rng.choice([1, 1, 1, 2, 2, 3])
     if kind is Residual:
         same = rng.random() < 0.5
-        channels, stride = (shape.channels, 1) if same else (rng.randint(1, 7), rng.randint(1, 3))
+        channels, stride = (shape.channels, 1) if same else (rng.randint(1, 7), stride)
         return Residual(channels=channels, stride=stride)
-    kernel = rng.randint(1, min(4, shape.side + 1))
-    stride, padding = rng.randint(1, 3), rng.randint(int(kernel > shape.side), kernel // 2)
+    kernel = min(shape.side + 1, rng.choice([1, 2, 2, 3, 3, 3, 4, 5]))
+    padding = rng.randint(int(kernel > shape.side), kernel // 2)
     sizes = {"channels": rng.randint(1, 7)} if kind is Conv else {}
     return kind(kernel=kernel, stride=stride, padding=padding, **sizes)
 
@@ -87,8 +89,8 @@ def _random_block(rng: random.Random, kind: type[Any], shape: Map) -> Block:
 def random_network(seed: int) -> Network:
     """A small valid network with awkward shapes: odd and even, padded, strided, in colour."""
     rng = random.Random(seed)
-    size, stride = rng.randint(8, 17), rng.choice([1, 1, 2, 2, 3, 4])
-    side = rng.randint(2, min(9, -(-size // stride)))
+    size, stride = rng.randint(8, 21), rng.choice([1, 1, 1, 2, 2, 2, 3, 4])
+    side = min(rng.randint(4, 11), -(-size // stride))
     gabor = Gabor(
         type="steerable" if rng.random() < 0.3 else "gabor",
         mothers=rng.choice([1, 1, 2, 3]),
@@ -97,10 +99,10 @@ def random_network(seed: int) -> Network:
         side=side,
     )
     backbone, shape = [], Map(side, 1)
-    for kind in [Conv, *rng.choices(get_args(Block), k=rng.randint(0, 3))]:
+    for kind in [Conv, *rng.choices(get_args(Block), k=rng.randint(0, 4))]:
         backbone.append(_random_block(rng, kind, shape))
         shape = backbone[-1].layers(0, FEATURES, shape)[-1].output
-    return Network(
+    network = Network(
         size=size,
         colours=rng.choice([1, 1, 3]),
         orientations=rng.choice([3, 4, 5, 6, 8, 12]),
@@ -108,5 +110,8 @@ def random_network(seed: int) -> Network:
         gabor=gabor,
         backbone=tuple(backbone),
         predictor=tuple(rng.randint(2, 9) for _ in range(rng.randint(1, 3))),
-        weight_bits=rng.choice([2, 4, 6, 6, 8]),
     )
+    # Narrow enough that no weights could make the sums too wide.
+    taps = max(layer.taps for layer in network.layers)
+    room = arithmetic.MAX_ACCUMULATOR_BITS - arithmetic.ACTIVATION_BITS - taps.bit_length() + 1
+    return replace(network, weight_bits=min(room, rng.choice([2, 3, 4, 6, 6, 8, 8])))

@@ -4,9 +4,12 @@
 //
 // For each picture it writes the scores as int16, then six uint64: the result, the cycle in which
 // that was offered, and how many cycles each of the four stages has been busy so far.
+// PROBE_FILE is uint16: the channels in a row, then a row for each cycle in which any is valid.
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "Vtop.h"
 #if VM_TRACE
@@ -23,6 +26,9 @@ int main(int argc, char** argv) {
     FILE* probes = argc > 4 ? fopen(argv[4], "wb") : nullptr;
     Verilated::traceEverOn(VM_TRACE);
     Vtop core;
+    uint16_t probe[sizeof core.probe / 2];
+    const uint16_t channels = sizeof probe / 2;
+    if (probes) fwrite(&channels, sizeof channels, 1, probes);
 #if VM_TRACE
     VerilatedVcdC waves;
     core.trace(&waves, 99);
@@ -58,7 +64,11 @@ int main(int argc, char** argv) {
         set_clock(0);
         if (core.collision) return fail("a memory was read while it was written");
         if (cycle - record[1] > patience) return fail("the core stopped answering");
-        if (probes) fwrite(&core.probe, sizeof core.probe, 1, probes);
+        if (probes) {
+            memcpy(probe, &core.probe, sizeof probe);
+            if (*std::max_element(probe, probe + channels) >> 15)
+                fwrite(probe, sizeof probe, 1, probes);
+        }
         for (int stage = 0; stage < 4; stage++) record[2 + stage] += core.busy >> stage & 1;
         if (core.tap___05Fvalid) {
             const int16_t score = int16_t(core.tap___05Fscore << 4) >> 4;

@@ -16,12 +16,22 @@ STAGES = ("input", "front_end", "multipliers", "decision")
 
 
 class CoreSimulator:
-    """Each run starts a process of its own, so several may go on at once."""
+    """Each run starts a process of its own, so several may go on at once.
+
+    A run fails if `patience` cycles pass without a result. `effort` is the C++ -O level.
+    """
 
     def __init__(
-        self, network: Network, verilog: str, top: str, boot_image: bytes, *, effort: int = 2
+        self,
+        network: Network,
+        verilog: str,
+        top: str,
+        boot_image: bytes,
+        *,
+        patience: int,
+        effort: int,
     ) -> None:
-        self._boot_image = boot_image
+        self._boot_image, self._patience = boot_image, patience
         self._network, self._source = network, (verilog, top)
         self._program = compile_driver("core_driver", verilog, top, effort=effort)
         self._record = np.dtype(
@@ -38,11 +48,12 @@ class CoreSimulator:
         return self._run(self._program, pictures)
 
     def probe(self, picture: np.ndarray) -> np.ndarray:
-        """The probe port in every cycle of one picture, as uint16 [cycles, channels]."""
+        """The probe port whenever one picture makes it valid, as uint16 [cycles, channels]."""
         with TemporaryDirectory() as scratch:
             path = Path(scratch, "probes")
-            cycles = int(self._run(self._program, picture[None], path)["cycle"][0]) + 1
-            return np.fromfile(path, "<u2").reshape(cycles, -1)
+            self._run(self._program, picture[None], path)
+            values = np.fromfile(path, "<u2")
+        return values[1:].reshape(-1, values[0])
 
     def write_waves(self, pictures: np.ndarray, path: Path) -> None:
         program = compile_driver("core_driver", *self._source, waves=True, effort=0)
@@ -52,10 +63,7 @@ class CoreSimulator:
             write_atomically(path, waves.read_bytes())
 
     def _run(self, program: Path, pictures: np.ndarray, *files: Path) -> np.ndarray:
-        network = self._network
-        # Even a single multiplier takes far less than this for a picture.
-        patience = 8 * (network.front_products + network.layer_products) + 100_000
-        sizes = len(self._boot_image), network.picture_bytes, patience
+        sizes = len(self._boot_image), self._network.picture_bytes, self._patience
         command = [str(each) for each in (program, *sizes, *files)]
         done = subprocess.run(
             command, input=self._boot_image + pictures.tobytes(), capture_output=True

@@ -11,17 +11,20 @@ from rin_hw.golden.cache import cached_folder
 from rin_hw.golden.errors import InputError
 
 NETLIST_MODULE = "rin_netlist"
+TO_VERILOG = [
+    # Names and buses only slow Verilator down; no cell or connection changes.
+    "splitnets A:top",
+    "opt_clean -purge A:top",
+    "rename -hide A:top",
+    "write_verilog -noattr netlist.v",
+]
 _SCRIPT = [
     "read_json top.json",
     "hierarchy -top top -purge_lib",
     "chtype -map SB_IO stand_in_pin",
     "chtype -map SB_PLL40_PAD stand_in_pll",
     "chtype -map SB_PLL40_CORE stand_in_pll",
-    # Names and buses only slow Verilator down; no cell or connection changes.
-    "splitnets top",
-    "opt_clean -purge top",
-    "rename -hide top",
-    "write_verilog -noattr netlist.v",
+    *TO_VERILOG,
 ]
 
 

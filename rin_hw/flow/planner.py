@@ -188,7 +188,7 @@ def _shortage(plan: Plan) -> str:
         key=lambda row: row[2] / row[3],
     )
     if field == "block_ram":
-        rams = resources.block_rams(plan.design, board.family, plan.request_buffer)
+        rams = resources.block_rams(plan.design, board.family, requests=plan.request_buffer)
         memory = max(rams.keys() - plan.design.large_rams, key=lambda name: (rams[name], name))
         stored = [step.layer for step in folding.steps if step.target.bank == memory]
         if memory == "weights":

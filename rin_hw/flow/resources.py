@@ -8,6 +8,12 @@ from rin_hw.gateware.design import Design
 from rin_hw.gateware.fir import signed_digits
 from rin_hw.gateware.ram import rows_of
 from rin_hw.gateware.tiling import RamShape, count_blocks
+from rin_hw.golden.arithmetic import ACTIVATION_BITS
+
+_FITTED_LAYERS = 7
+"""The fixed cost holds the sequencer's tables for this many."""
+_CONTROL_CELLS = 25
+"""About what a small unit's control takes, or one more layer in those tables."""
 
 
 def blocks(shape: RamShape, family: Family, *, large: bool) -> int:
@@ -29,12 +35,27 @@ def choose_large_rams(
     return frozenset(max(fitting, key=lambda names: sum(costs[name][0] for name in names)))
 
 
-def block_rams(design: Design, family: Family, requests: RamShape) -> dict[str, int]:
-    """The blocks of each memory, large or not."""
+def block_rams(design: Design, family: Family, **others: RamShape) -> dict[str, int]:
+    """The blocks, large or not, of each memory of the core and of any `others`."""
     return {
         name: design.copies(name) * blocks(shape, family, large=name in design.large_rams)
-        for name, shape in (design.memories | {"requests": requests}).items()
+        for name, shape in (design.memories | others).items()
     }
+
+
+def _counted_cells(design: Design) -> int:
+    """Registers and multiplexers that plain, shallow networks lack, at one cell a bit."""
+    folding, layers = design.folding, design.folding.network.layers
+    word = 2 * ACTIVATION_BITS * folding.lanes
+    address = max(folding.bank_depths.values()).bit_length()
+    joining = folding.requantisers * (2 * ACTIVATION_BITS + design.accumulator_bits)
+    steering = folding.multipliers_per_lane * folding.network.weight_bits
+    return (
+        folding.has_shortcuts * (word + joining + 5 * address + _CONTROL_CELLS)
+        + folding.has_max_pools * word
+        + folding.has_pools * (steering + _CONTROL_CELLS)
+        + max(0, len(layers) - _FITTED_LAYERS) * _CONTROL_CELLS
+    )
 
 
 def logic_drivers(design: Design, family: Family) -> dict[str, int]:
@@ -57,6 +78,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
         "address_bits": (
             folding.bank_depths["work0"] * design.memories["weights"].depth
         ).bit_length(),
+        "counted_cells": _counted_cells(design),
         "read_mux_bits": sum(
             design.copies(name) * (rows[name] - 1) * shape.lanes * shape.bits
             for name, shape in design.memories.items()
@@ -65,11 +87,11 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
 
 
 def count_resources(design: Design, family: Family, requests: RamShape) -> Resources:
-    rams = block_rams(design, family, requests)
+    rams = block_rams(design, family, requests=requests)
     large = sum(rams[name] for name in design.large_rams)
-    drivers = logic_drivers(design, family)
+    drivers, costs = logic_drivers(design, family), {"counted_cells": 1} | family.logic_costs
     return Resources(
-        logic=round(sum(family.logic_costs[name] * amount for name, amount in drivers.items())),
+        logic=round(sum(costs[name] * amount for name, amount in drivers.items())),
         dsp=-(-design.folding.multipliers // family.products_per_dsp),
         block_ram=sum(rams.values()) - large,
         large_ram=large,

@@ -16,7 +16,7 @@ from rin_hw.flow.emulator import power_up
 from rin_hw.flow.netlist import NETLIST_MODULE, netlist_verilog
 from rin_hw.flow.planner import Plan
 from rin_hw.flow.verilog import cell_models, network_verilog
-from rin_hw.gateware.cycles import PICTURES_TO_SETTLE
+from rin_hw.gateware.cycles import PICTURES_TO_SETTLE, count_cycles
 from rin_hw.gateware.design import Design
 from rin_hw.gateware.link.settings import LinkSettings
 from rin_hw.gateware.wrappers import NETWORK_MODULE
@@ -27,13 +27,28 @@ from rin_hw.golden.reference import score_tables
 from rin_hw.host.session import Session
 from rin_hw.sim import compare
 from rin_hw.sim.core_simulator import STAGES, CoreSimulator
-from rin_hw.sim.verilator import compile_driver
+from rin_hw.sim.verilator import compile_driver, require_verilator
 
 BATCH_SIZES = {"rtl": 100, "netlist": 4}
 """Each batch is a process of its own, and should keep it busy for a second or more."""
+_CYCLES_PER_PROCESS = 20_000_000
+"""A large network's batch is cut into parts of about this many, to share it among the cores."""
 _SPARE_BITS = 1000
 Outputs = tuple[np.ndarray, np.ndarray]
 """Score tables [B, N, classes] and results [B]."""
+
+
+def core_simulator(design: Design, verilog: str | None = None, *, effort: int = 2) -> CoreSimulator:
+    """Of the core's Verilog, or of other `verilog` with the same ports."""
+    require_verilator()
+    return CoreSimulator(
+        design.model.network,
+        cell_models(design.primitives) + (verilog or network_verilog(design)),
+        NETWORK_MODULE,
+        design.boot_image(),
+        patience=2 * count_cycles(design.folding).latency,
+        effort=effort,
+    )
 
 
 class Simulation:
@@ -45,8 +60,7 @@ class Simulation:
 
     def __init__(self, model: Model, design: Design, netlist_of: Plan | None = None) -> None:
         self._model, self._design = model, design
-        verilog = cell_models(design.primitives) + network_verilog(design)
-        self._core = CoreSimulator(model.network, verilog, NETWORK_MODULE, design.boot_image())
+        self._core = core_simulator(design)
         self._hardware: Callable[[np.ndarray], Outputs] = self._through_core
         if netlist_of:
             link, netlist, _ = close_timing(netlist_of, None)
@@ -58,10 +72,12 @@ class Simulation:
     def run(self, batches: Iterable[Batch], *, scores: bool = False) -> Iterator[Prediction]:
         """The hardware's answers, on every core. `summary` is complete after the last."""
         workers = os.cpu_count() or 1
-        pending: deque[tuple[Batch, Future[Outputs]]] = deque()
+        step = max(1, _CYCLES_PER_PROCESS // count_cycles(self._design.folding).per_picture)
+        pending: deque[tuple[Batch, list[Future[Outputs]]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
             for batch in batches:
-                pending.append((batch, pool.submit(self._hardware, batch.pixels)))
+                parts = np.split(batch.pixels, range(step, len(batch.pixels), step))
+                pending.append((batch, [pool.submit(self._hardware, part) for part in parts]))
                 if len(pending) > workers:
                     yield from self._judge(*pending.popleft(), scores)
             while pending:
@@ -86,13 +102,13 @@ class Simulation:
         tables = [reply.scores(self._model.network) for reply in replies]
         return np.array(tables), np.array([reply.result() for reply in replies])
 
-    def _judge(self, batch: Batch, outputs: Future[Outputs], scores: bool) -> list[Prediction]:
+    def _judge(self, batch: Batch, parts: list[Future[Outputs]], scores: bool) -> list[Prediction]:
         model, summary = self._model, self.summary
         golden = score_tables(model, batch.pixels)
-        tables, results = outputs.result()
-        wrong = compare.differing(model, golden, tables, results)
         if not summary["images"]:
             summary.update(self._count_cycles(batch.pixels[0]))
+        tables, results = map(np.concatenate, zip(*(part.result() for part in parts), strict=True))
+        wrong = compare.differing(model, golden, tables, results)
         if len(wrong) and not summary["mismatches"]:
             first = wrong[0]
             folding = self._design.folding

@@ -123,6 +123,10 @@ class Folding:
         return any(layer.adds for layer in self.network.layers)
 
     @cached_property
+    def has_pools(self) -> bool:
+        return any(layer.pools for layer in self.network.layers)
+
+    @cached_property
     def has_max_pools(self) -> bool:
         return any(layer.kind == "max_pool" for layer in self.network.layers)
 

@@ -149,7 +149,7 @@ class Predictor(wiring.Component):
             memory.read.wanted.eq(delay(m, tap.valid, wait, "wanted")),
         ]
         weights = memory.read.data
-        if any(step.layer.pools for step in folding.steps):
+        if folding.has_pools:
             weights = steered_weights(m, folding, tap, weights, late)
         return register(m, weights, "weights")
 

@@ -116,7 +116,7 @@ class Sequencer(wiring.Component):
             self.first.eq(delay(m, fresh, self.LATENCY, "first")),
             self.from_ring.eq(delay(m, turning, self.LATENCY, "from_ring")),
         ]
-        if any(step.layer.pools for step in steps):
+        if folding.has_pools:
             window_end = ~loops.steps[0] & ~loops.steps[1]
             m.d.comb += [
                 self.window_end.eq(delay(m, window_end, self.LATENCY, "window_end")),

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec.structs import replace as changed
 from PIL import Image
 
 from rin_hw.golden import reference
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import Conv, Residual
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import LayerWeights, sum_bounds
@@ -60,25 +61,60 @@ def test_a_quarter_turn_shifts_the_scores_by_a_quarter(seed, orientations):
     np.testing.assert_array_equal(turned, np.roll(upright, orientations // 4, 1))
 
 
+def rounded(total, shift):
+    return (2 * total + 2**shift) // 2 ** (shift + 1)
+
+
 @given(seeds)
 @settings(max_examples=15)
+def test_the_filter_equals_its_definition_in_plain_integers(seed):
+    model = random_model(random_network(seed), seed)
+    spec = model.network.gabor
+    outputs = reference.stages(model, random_pictures(model.network, 1))
+    plane, got = outputs["reorientation"][0, 1].astype(np.int64), outputs["gabor"][0, 1]
+    for row, column in np.ndindex(got.shape[:2]):
+        window = plane[row * spec.stride :, column * spec.stride :][: spec.kernel, : spec.kernel]
+        expected = []
+        for colour in np.moveaxis(window, -1, 0):
+            for taps, shifts in zip(model.gabor.taps, model.gabor.shifts.tolist(), strict=True):
+                columns = rounded(taps[0] @ colour, shifts[0]).clip(0, 255)
+                expected += map(rounded, taps[1:] @ columns, shifts[1:])
+        assert got[row, column].tolist() == np.clip(expected, -128, 127).tolist()
+
+
+@given(seeds)
+@settings(max_examples=25)
 def test_layers_equal_their_definition_in_plain_integers(seed):
     model = random_model(random_network(seed), seed)
     outputs = reference.stages(model, random_pictures(model.network, 1))
-    stages = [values[0] for values in outputs.values()]
-    for layer, stored, inputs, got in zip(
-        model.network.layers, model.weights, stages[1:], stages[2:], strict=False
-    ):
-        border = (layer.padding, layer.padding)
-        padded = np.pad(inputs.astype(np.int64), [(0, 0), border, border, (0, 0)])
-        for orientation, row, column in np.ndindex(got.shape[:3]):
+    for layer, stored in zip(model.network.layers, model.weights, strict=True):
+        got, border = outputs[layer.name][0], (layer.padding, layer.padding)
+        padded = np.pad(outputs[layer.reads][0].astype(np.int64), [(0, 0), border, border, (0, 0)])
+        limits = {"projection": (-128, 127)}.get(layer.kind, (0, 127))
+        for place in np.ndindex(got.shape[:3]):
+            orientation, row, column = place
             around = np.roll(padded, -orientation, 0)[: layer.span]
             window = around[:, row * layer.stride :, column * layer.stride :]
-            total = (stored.weight * window[:, : layer.kernel, : layer.kernel]).sum((1, 2, 3, 4))
-            rounded = (2 * (total + stored.bias) + 2**stored.shift) // 2 ** (stored.shift + 1)
-            assert (
-                got[orientation, row, column].tolist() == rounded.clip(*layer.output_range).tolist()
-            )
+            window = window[:, : layer.kernel, : layer.kernel]
+            if layer.kind == "max_pool":
+                value = window.max((0, 1, 2))
+            elif layer.kind == "average_pool":
+                value = rounded(window.sum((0, 1, 2)), math.ceil(math.log2(layer.kernel**2)))
+            else:
+                total = (stored.weight * window).sum((1, 2, 3, 4))
+                value = rounded(total + stored.bias, stored.shift)
+            if layer.adds:
+                value += outputs[layer.adds][0][place]
+            value = value.clip(*(-2048, 2047) if layer.name == "scores" else limits)
+            assert got[place].tolist() == value.tolist()
+
+
+@pytest.mark.parametrize(("channels", "shortcut"), [(3, "conv1"), (4, "residual2p")])
+def test_a_residual_block_adds_its_input_or_a_projection_of_it(channels, shortcut):
+    network = changed(plain(8, 4), backbone=(Conv(channels=3), Residual(channels=channels)))
+    sources = {layer.name: layer.sources for layer in network.layers}
+    assert sources["residual2b"] == ("residual2a", shortcut)
+    assert sources["residual2a"] == sources.get("residual2p", ("conv1",)) == ("conv1",)
 
 
 def test_sum_bounds_are_reached_and_not_passed():

@@ -4,7 +4,7 @@ from msgspec.structs import replace as changed
 import rin_hw
 from rin_hw.boards import BOARDS
 from rin_hw.flow.planner import require_fit
-from rin_hw.golden.backbone import Conv
+from rin_hw.golden.backbone import Conv, MaxPool, Residual
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError, JobError
 from rin_hw.golden.presets import default_network
@@ -57,6 +57,13 @@ def test_a_refusal_names_resource_layer_and_remedy():
         require_fit(network, "icebreaker")
     with pytest.raises(JobError, match="no shipped board holds it"):
         require_fit(changed(network, predictor=(512, 512), orientations=32), "icebreaker")
+
+
+def test_a_refusal_names_the_layer_of_a_residual_block_that_fills_memory():
+    layers = (Conv(channels=2), Residual(channels=64), MaxPool(kernel=15))
+    network = Network(size=64, orientations=4, classes=2, backbone=layers, predictor=(4,))
+    with pytest.raises(JobError, match=r"of them hold the outputs of layer residual2[abp]\n"):
+        require_fit(network, "ulx3s-12f")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,10 @@ from rin_hw.golden.model import LayerWeights
 from rin_hw.golden.random_model import random_pictures
 
 
-def test_a_quarter_turn_shifts_the_hardwares_scores_by_a_quarter(small_model, small_design):
+def test_a_quarter_turn_shifts_the_hardwares_scores_by_a_quarter(
+    small_model, small_design, monkeypatch
+):
+    monkeypatch.setattr("rin_hw.flow.simulation._CYCLES_PER_PROCESS", 1)  # as for a large network
     pictures = random_pictures(small_model.network, 3)
     both = np.concatenate([pictures, np.rot90(pictures, 1, (1, 2))])
     simulation = Simulation(small_model, small_design)

@@ -1,0 +1,1 @@
+"""Long checks for developers, run from a checkout. They are not installed."""
