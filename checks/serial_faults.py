@@ -6,12 +6,14 @@ from random import Random
 
 from rin_hw.golden import protocol
 from rin_hw.golden.description import Network
+from rin_hw.golden.errors import JobError
 from rin_hw.golden.protocol import Kind
 from rin_hw.sim.serial_simulator import Force, SerialSimulator
 
 _ALL = 1 << 20
 _BORNE_BAUD_ERROR = 0.02
 _LONGEST_STALL_SECONDS = 0.2
+_PATIENCE_SECONDS = 1
 
 
 class HostKilled(Exception):
@@ -57,7 +59,10 @@ class Cable:
     def await_bytes(self, count: int) -> None:
         """Send, and run until the board has sent `count` bytes."""
         self.send()
+        deadline = self.line.now() + _PATIENCE_SECONDS
         while (missing := count - self.line.in_waiting) > 0:
+            if self.line.now() > deadline:
+                raise JobError("the board hangs")
             self.line.run(self.cycles_for(missing))
 
     def reply_lengths(self) -> list[int]:
