@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from synthetic import Drawing, box, photograph, polygon, save, save_angles, turned
+from synthetic import Drawing, box, claim, photograph, polygon, save, save_angles, turned
 
 PANEL = (90, 95, 100)
 PAPER = (205, 205, 195)
@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("--test", type=int, default=300, help="test pictures")
     parser.add_argument("--seed", type=int, default=0, help="also decides the dial's design")
     options = parser.parse_args()
+    claim(options.folder)
 
     rng = np.random.default_rng(options.seed)
     face, needle = random_dial(rng)

@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from synthetic import Drawing, box, photograph, polygon, save, save_angles, turned
+from synthetic import Drawing, box, claim, photograph, polygon, save, save_angles, turned
 
 TRAY = (45, 50, 60)
 STEEL = (185, 185, 190)
@@ -95,6 +95,7 @@ def main() -> None:
     parser.add_argument("--test", type=int, default=100, help="turned pictures of each class")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    claim(options.folder)
 
     rng = np.random.default_rng(options.seed)
     parts = SYMMETRIC_PARTS if options.symmetric else PARTS

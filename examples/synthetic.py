@@ -51,6 +51,15 @@ def photograph(
     return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
 
 
+def claim(folder: Path) -> None:
+    """Drawn pictures must never replace real photos, or mix with them."""
+    mark = folder / ".synthetic"
+    if any(folder.glob("*")) and not mark.exists():
+        raise SystemExit(f"{folder} holds other files already; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.touch()
+
+
 def save(picture: Image.Image, folder: Path, name: str) -> None:
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
     picture.save(folder / name, compress_level=1)

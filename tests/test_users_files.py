@@ -2,6 +2,8 @@
 
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -79,6 +81,14 @@ def test_a_private_file_stays_private(tmp_path):
     (tmp_path / "model").touch(0o600)
     write_atomically(tmp_path / "model", b"new")
     assert stat.S_IMODE((tmp_path / "model").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("script", ["draw_parts.py", "draw_dials.py"])
+def test_drawn_pictures_stay_out_of_a_folder_of_photos(checkout, tmp_path, script):
+    (tmp_path / "photo.png").touch()
+    line = [sys.executable, checkout / "examples" / script, tmp_path]
+    assert "name a new folder" in subprocess.run(line, capture_output=True, text=True).stderr
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 INSTALLER = """#!/bin/sh
