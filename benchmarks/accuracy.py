@@ -21,7 +21,7 @@ import numpy as np
 from rin_hw.golden.decision import decide
 from rin_hw.golden.evaluation import evaluate
 from rin_hw.golden.model import Model
-from rin_hw.golden.model_file import load_model, shipped_models
+from rin_hw.golden.model_file import load_model
 from rin_hw.golden.prediction import predict
 from rin_hw.golden.reference import score_tables
 
@@ -57,7 +57,8 @@ def blanks_rejected(model: Model) -> float:
 
 
 def measure_shipped() -> None:
-    for name in shipped_models():
+    """The digit models. paper.py measures the others."""
+    for name in ("mnist", "mnist-best"):
         model = load_model(name)
         authors = evaluate(model, data_folder() / "mnist-rotated-by-authors.npz")
         report(f"{name} on the authors' set", **authors.summary())

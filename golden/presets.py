@@ -46,7 +46,7 @@ _PAPER_DIGITS = _UPRIGHT_DIGITS.changed(
 _UPRIGHT_PHOTOGRAPHS = Recipe(
     size=32,
     orientations=16,
-    epochs=60,
+    epochs=80,
     batch=256,
     one_plane=OnePlane(),
     weight_decay=0.03,
@@ -62,11 +62,9 @@ _UPRIGHT_PHOTOGRAPHS = Recipe(
 )
 
 
-def _for_photographs(*backbone: Block, predictor: int, weight_bits: int = 7) -> Recipe:
+def _for_photographs(*backbone: Block, predictor: int) -> Recipe:
     gabor = Gabor(mothers=2, kernel=3, side=15)
-    network = Architecture(
-        gabor=gabor, backbone=backbone, predictor=(predictor,), weight_bits=weight_bits
-    )
+    network = Architecture(gabor=gabor, backbone=backbone, predictor=(predictor,))
     return _UPRIGHT_PHOTOGRAPHS.changed(network=network)
 
 
@@ -83,7 +81,8 @@ def _resnet(depth: int) -> Recipe:
         for block in range((depth - 2) // 6)
     )
     stem = Conv(channels=16, padding=1)
-    return _for_photographs(stem, *blocks, AveragePool(kernel=4), predictor=160)
+    recipe = _for_photographs(stem, *blocks, AveragePool(kernel=4), predictor=160)
+    return recipe.changed(one_plane=OnePlane(finishing_share=0.005))
 
 
 PRESETS = {
@@ -152,8 +151,7 @@ PRESETS = {
         Conv(channels=96),
         Conv(channels=64, kernel=2),
         predictor=48,
-        weight_bits=6,
-    ).changed(epochs=80),
+    ),
     "conv93k": _three_convolutions(24, 48, 64, predictor=50),
     "conv238k": _three_convolutions(32, 64, 128, predictor=68),
     "conv586k": _three_convolutions(48, 96, 192, predictor=120),

@@ -41,6 +41,8 @@ class Batches:
     """Of each class."""
     rigid: Tensor
     """Of each class."""
+    stubborn: tuple[Tensor, ...] = ()
+    """Blank pictures that the network takes for a class. One of them joins every batch."""
 
     def draw(self, steps: int, *, shared: bool = False) -> Iterator[Batch]:
         """Every class equally often, and within a class every picture.
@@ -81,6 +83,8 @@ class Batches:
             sources = torch.arange(count) % len(chosen)
             planes.append(negatives.strangers(planes[0][sources], self.rigid[labels[sources]]))
         planes.append(negatives.blanks(how_many(recipe.blanks), network.colours, network.size))
+        if self.stubborn:
+            planes.append(as_planes(self.stubborn[torch.randint(len(self.stubborn), ())][None]))
         pictures = photograph(torch.cat(planes), recipe.augmentation)
         batch = Batch(pictures, labels, turns + added, self.symmetries[labels])
         return batch._replace(planes=self._one_plane_each(batch))

@@ -20,6 +20,7 @@ from rin_hw.golden.nn.checkpoint import load_checkpoint, save_checkpoint
 from rin_hw.golden.nn.filters import OrientedFilter
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.loss import Batch, loss
+from rin_hw.golden.nn.negatives import even_colours
 from rin_hw.golden.nn.optimiser import Muon
 from rin_hw.golden.nn.quantised import QuantisedNetwork
 from rin_hw.golden.presets import schedule
@@ -140,6 +141,14 @@ def _quantised_alike(trained: RotationInvariantNetwork, pictures: Tensor) -> Qua
     return QuantisedNetwork(own.network, gabor, weights)
 
 
+@torch.no_grad()
+def _stubborn_blanks(module: QuantisedNetwork) -> tuple[Tensor, ...]:
+    """A single one, such as sky blue among aircraft, would set the reject threshold for all."""
+    blanks = even_colours(module.network.colours, module.network.size)
+    peaks = torch.cat([module(part).amax((1, 2)) for part in blanks.split(8)])
+    return tuple(blanks[peaks > 0])
+
+
 def fit_integers(
     trained: RotationInvariantNetwork, batches: Batches, progress: Progress
 ) -> QuantisedNetwork:
@@ -150,6 +159,8 @@ def fit_integers(
     _seed(batches, 0)
     drawn = batches.draw(math.ceil(CALIBRATION_PICTURES / recipe.batch))
     module = _quantised_alike(trained, torch.cat([batch.pictures for batch in drawn]))
+    if recipe.blanks:
+        batches = dataclasses.replace(batches, stubborn=_stubborn_blanks(module))
     shared = ranks.in_step(module.to(ranks.device()))
     steps = math.ceil(recipe.integer_share * epochs * float_steps)
     optimiser = torch.optim.Adam(module.parameters(), fused=True)

@@ -17,6 +17,15 @@ def blanks(count: int, colours: int, size: int) -> Tensor:
     return (grey + tint).clamp(0, 255) + grain * torch.randn(count, colours, size, size)
 
 
+def even_colours(colours: int, size: int) -> Tensor:
+    """Pictures [count, size, size, colours] that a model must reject: every grey, 216 colours."""
+    levels = torch.arange(256, dtype=torch.uint8)
+    palette = levels[:, None].repeat(1, colours)
+    if colours == 3:
+        palette = torch.cat([palette, torch.cartesian_prod(*[levels[::51]] * 3)])
+    return palette[:, None, None].expand(-1, size, size, -1)
+
+
 def _shapes(count: int, size: int, reach: float, extent: float) -> Tensor:
     """Masks [count, 1, size, size] of ellipses and regular polygons, stretched and turned."""
     points = coordinates(size).view(-1, 2) - reach * spread(count, 1, 2)

@@ -7,6 +7,7 @@ from rin_hw.golden.decision import decide
 from rin_hw.golden.evaluation import turn_randomly
 from rin_hw.golden.model import Model
 from rin_hw.golden.nn.inference import score_tables
+from rin_hw.golden.nn.negatives import even_colours
 
 MIN_TRIALS = 1200
 """Few pictures are each turned several times, to make this many."""
@@ -31,12 +32,7 @@ def turned_trials(
 def reject_threshold(model: Model, known: np.ndarray) -> int:
     """As high as keeps nearly all `known` score tables, and always above that of any blank."""
     network = model.network
-    levels = np.arange(256, dtype=np.uint8)
-    colours = levels[:, None].repeat(network.colours, 1)
-    if network.colours == 3:
-        cube = np.stack(np.meshgrid(*[levels[::51]] * 3), -1).reshape(-1, 3)
-        colours = np.concatenate([colours, cube])
-    blanks = np.broadcast_to(colours[:, None, None], (len(colours), *network.picture_shape))
+    blanks = even_colours(network.colours, network.size).numpy()
     of_known, of_blanks = (
         decide(model.readout, tables)["confidence"]
         for tables in (known, score_tables(model, blanks))

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from rin_hw.golden.nn.augmentation import as_planes, move, ripples, strains
 from rin_hw.golden.nn.batches import Batches, hold_out
+from rin_hw.golden.nn.negatives import even_colours
 from rin_hw.golden.presets import PRESETS, default_network
 from rin_hw.golden.recipe import Augmentation, OnePlane, Recipe
 
@@ -29,6 +32,13 @@ def test_negatives_follow_the_real_pictures():
     (batch,) = batches(Recipe(batch=8, strangers=2, blanks=0.5), [0, 1]).draw(1)
     assert (len(batch.labels), len(batch.pictures)) == (8, 8 + 16 + 4)
     assert torch.equal(batch.pictures, batch.pictures.round().clamp(0, 255))
+
+
+def test_a_stubborn_blank_joins_every_batch_as_a_negative():
+    still = Augmentation(light=0, blur=0, noise=0)
+    source = batches(Recipe(batch=4, strangers=0, blanks=0, augmentation=still), [0, 1])
+    for batch in replace(source, stubborn=(even_colours(1, 16)[77],)).draw(3):
+        assert (len(batch.labels), batch.pictures[4:].unique().tolist()) == (4, [77])
 
 
 def test_by_default_every_plane_is_sometimes_the_upright_one():
