@@ -66,6 +66,11 @@ def test_a_command_replaces_its_own_files(run, tmp_path, line):
     assert not first.items() & identities().items()
 
 
+def test_a_waveform_replaces_an_earlier_one(run, small_model_file):
+    for _ in range(2):
+        run(f"sim DIGITS --limit 1 --model {small_model_file} --waves run.vcd", 0)
+
+
 def test_an_earlier_build_gives_no_right_to_a_later_report(run, tmp_path):
     (tmp_path / ".rin-hw-build").touch()
     (tmp_path / "report.json").write_text("mine")

@@ -15,7 +15,8 @@ def white_level(dtype: np.dtype, parts: Iterable[np.ndarray]) -> int:
         return 255
     if dtype.kind not in "buif":
         raise InputError(f"its pixels are {dtype}, but must be numbers")
-    extremes = np.array([(part.min(), part.max()) for part in parts], float)
+    with np.errstate(all="ignore"):
+        extremes = np.array([(part.min(), part.max()) for part in parts], float)
     if not np.isfinite(extremes).all():
         raise InputError("its pixels include NaN or infinity")
     low, high = extremes.min(), extremes.max()

@@ -8,7 +8,7 @@ import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -97,13 +97,14 @@ def test_an_idx_header_is_not_trusted(evaluate, name, shape, kind):
     evaluate(IDX | {name: idx(shape, b"\xff" * 128, kind)})
 
 
+@example(key="x", shape=(2, 8, 8), dtype="<f16", filling=b"\1", fortran=False)
 @given(
-    st.sampled_from(["x", "y", "angle_deg", "class_names"]),
-    st.sampled_from([(2,), (4,), (2, 8, 8)]) | st.lists(SIZES | st.sampled_from([-1, 2**70])),
-    st.sampled_from(["|u1", "<f2", "<f8", "<f16", "|b1", "<i8", "<u8", "<U0", "<U1", "|S1"])
+    key=st.sampled_from(["x", "y", "angle_deg", "class_names"]),
+    shape=st.sampled_from([(2,), (4,), (2, 8, 8)]) | st.lists(SIZES | st.sampled_from([-1, 2**70])),
+    dtype=st.sampled_from(["|u1", "<f2", "<f8", "<f16", "|b1", "<i8", "<u8", "<U0", "<U1", "|S1"])
     | st.sampled_from(["|V4", "<c8", "|S200000000", "<M8[s]", "|O", [("a", "<u2")], "(2,)u1", 7]),
-    st.sampled_from([b"\0", b"\1", b"\x7f", b"\xff"]),
-    st.booleans(),
+    filling=st.sampled_from([b"\0", b"\1", b"\x7f", b"\xff"]),
+    fortran=st.booleans(),
 )
 def test_an_npy_header_is_not_trusted(evaluate, key, shape, dtype, filling, fortran):
     size = np.prod(shape, dtype=object) * (np.dtype(dtype).itemsize if dtype != 7 else 1)
