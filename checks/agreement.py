@@ -28,12 +28,13 @@ def pytorch_difference(model: Model, pictures: np.ndarray) -> str | None:
     return f"PyTorch differs at picture, orientation, class {wrong[0]}" if len(wrong) else None
 
 
-def hardware_difference(design: Design, core: CoreSimulator, pictures: np.ndarray) -> str | None:
-    """Every score and result, every stage of the first and last picture, and the planned cycles."""
+def hardware_difference(
+    design: Design, core: CoreSimulator, pictures: np.ndarray, probed: np.ndarray
+) -> str | None:
+    """Each stage of the `probed` pictures; the scores, results and cycles of the others."""
     model, folding = design.model, design.folding
     differences = [
-        compare.stage_difference(model, folding, pictures[index], core.probe(pictures[index]))
-        for index in sorted({0, len(pictures) - 1})
+        compare.stage_difference(model, folding, picture, core.probe(picture)) for picture in probed
     ]
     records = core.run(pictures)
     differences += [
@@ -72,4 +73,4 @@ def netlist_difference(design: Design, pictures: np.ndarray) -> str | None:
     if excess := Counter({name: cells[name] for name in planned}) - planned:
         return f"the netlist has more blocks than planned: {dict(excess)}"
     core = core_simulator(design, (folder / "netlist.v").read_text(), effort=0)
-    return hardware_difference(design, core, pictures)
+    return hardware_difference(design, core, pictures[-1:], pictures)

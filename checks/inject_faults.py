@@ -58,7 +58,7 @@ def _failures(tests: list[str], changes: dict[str, str]) -> list[str]:
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "--exitfirst", "--junitxml=report.xml", *tests],
             cwd=copy,
-            env=os.environ | {"PYTHONPATH": folder, "CI": "true"},
+            env=os.environ | {"PYTHONPATH": folder, "CI": "true", "COCOTB_MAX_FAILURES": "1"},
             capture_output=True,
             text=True,
         )

@@ -32,7 +32,7 @@ def check_network(network: Network) -> str | None:
     model, picture = random_model(network), random_pictures(network, 1, seed=1)
     design = choose_design(model, None, Wish(), self_contained=False)
     return pytorch_difference(model, picture) or hardware_difference(
-        design, core_simulator(design), picture
+        design, core_simulator(design), picture, picture
     )
 
 

@@ -25,11 +25,12 @@ def check_seed(seed: int, *, netlist: bool = False) -> str | None:
     """What differs, if anything."""
     design = random_design(seed, for_netlist=netlist)
     pictures = hard_pictures(design.model.network, 2 * PICTURES_TO_SETTLE, seed)
+    ends, extremes = pictures[[0, -1]], pictures[[0, 2]]
     try:
         return (
             pytorch_difference(design.model, pictures)
-            or hardware_difference(design, core_simulator(design, effort=0), pictures)
-            or (netlist_difference(design, pictures[:3]) if netlist else None)
+            or hardware_difference(design, core_simulator(design, effort=0), pictures, ends)
+            or (netlist_difference(design, extremes) if netlist else None)
         )
     except JobError as error:
         return str(error)

@@ -94,4 +94,5 @@ async def receive_answer(dut: Dut, stall: float) -> tuple[np.ndarray, np.ndarray
         await FallingEdge(dut.clk)
         if offered is not None and ready:
             dut.tap__hold.value, dut.results__ready.value = 1, 0
+            assert len(scores) == NETWORK.classes * NETWORK.orientations
             return np.reshape(scores, (NETWORK.classes, NETWORK.orientations)).T, offered

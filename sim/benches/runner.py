@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 from unittest import mock
+from xml.etree import ElementTree
 
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
@@ -25,6 +26,8 @@ def run_bench(
     waves = "RIN_HW_WAVES" in os.environ
     tools = require_verilator().environment | {"MAKEFLAGS": "OPT_FAST=-O0 VM_PARALLEL_BUILDS=0"}
     with mock.patch.dict(os.environ, tools):
+        # Under pytest, cocotb would end a failed run with a bare exit status.
+        os.environ.pop("PYTEST_CURRENT_TEST", None)
         runner = get_runner("verilator")
         sources = [folder / "design.v"]
         runner.build(
@@ -33,5 +36,6 @@ def run_bench(
         results = runner.test(f"rin_hw.sim.benches.{bench}", top, seed=1, waves=waves)
     tests, failures = get_results(results)
     if failures or not tests:
-        raise JobError(f"{failures} of the {tests} tests of the {bench} bench failed")
+        causes = {each.get("type") for each in ElementTree.parse(results).iter("failure")}
+        raise JobError(f"{failures} of {tests} tests of the {bench} bench failed: {causes}")
     return tests
