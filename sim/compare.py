@@ -1,5 +1,6 @@
 """Says where the hardware first departs from the golden model."""
 
+from math import prod
 from typing import Protocol
 
 import numpy as np
@@ -69,13 +70,16 @@ def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str,
         channels = probes[:, first : first + units]
         return (channels[channels[:, 0] >> 15 == 1] << 1).astype(np.int16) >> 1
 
-    def planes(emitted: np.ndarray, side: int) -> np.ndarray:
-        axes = emitted.reshape(passes, lanes // samplers, network.colours, side, side, -1, samplers)
+    # Faulty hardware may put out too many or too few values. Resized, they still show where.
+    def planes(emitted: np.ndarray, side: int, parts: int) -> np.ndarray:
+        shape = passes, lanes // samplers, network.colours, side, side, parts, samplers
+        axes = np.resize(emitted, shape)
         return axes.transpose(6, 1, 0, 3, 4, 2, 5).reshape(orientations, side, side, -1)
 
+    filtered = values(samplers, samplers).astype(np.int8)
     stages = {
-        "reorientation": planes(values(0, samplers), network.grid),
-        "gabor": planes(values(samplers, samplers), network.features.side).astype(np.int8),
+        "reorientation": planes(values(0, samplers), network.grid, 1),
+        "gabor": planes(filtered, network.features.side, network.gabor.planes),
     }
     outputs = values(2 * samplers, requantisers)
     backbone = network.backbone_layers
@@ -83,9 +87,9 @@ def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str,
     turns: dict[str, list[np.ndarray]] = {layer.name: [] for layer in network.layers}
     for layer in [*backbone * passes, *(layer for layer in head for _ in range(passes))]:
         side, channels = layer.output
-        count = side * side * -(-channels // width) * width * lanes // requantisers
-        emitted, outputs = np.split(outputs, [count])
-        axes = emitted.reshape(side, side, -1, lanes // requantisers, requantisers)
+        shape = side, side, -(-channels // width) * width, lanes // requantisers
+        emitted, outputs = np.split(outputs, [prod(shape)])
+        axes = np.resize(emitted, (*shape, requantisers))
         turns[layer.name].append(axes.transpose(4, 3, 0, 1, 2)[..., :channels])
     for layer in network.layers:
         side = layer.output.side

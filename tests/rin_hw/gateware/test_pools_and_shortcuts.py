@@ -60,3 +60,11 @@ def test_a_mismatch_in_a_projection_is_named(design):
     assert stage_difference(model, design.folding, picture, probes) is None
     named = stage_difference(other, design.folding, picture, probes)
     assert named.startswith("residual3p, orientation 0, row 0, column 0")
+
+
+def test_hardware_that_puts_out_too_few_values_is_named_too(design):
+    picture = random_pictures(design.model.network, 1)[0]
+    probes = core_simulator(design, effort=0).probe(picture)
+    for kept, stage in ((0, "reorientation"), (len(probes) - 3, "scores")):
+        named = stage_difference(design.model, design.folding, picture, probes[:kept])
+        assert named.startswith(f"{stage}, orientation")
