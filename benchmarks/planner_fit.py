@@ -24,7 +24,7 @@ from rin_hw.flow.tools import run_tool
 from rin_hw.flow.verilog import serial_verilog
 from rin_hw.gateware.folding import divisors
 from rin_hw.golden.cache import cached_folder
-from rin_hw.golden.presets import default_network
+from rin_hw.golden.defaults import default_network
 from rin_hw.golden.random_model import random_model, random_network
 
 FITTED, HELD_OUT = [*range(12), *range(100, 106)], range(200, 208)

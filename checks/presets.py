@@ -13,8 +13,9 @@ from checks.scratch import scratch_cache
 from rin_hw.flow.planner import choose_design
 from rin_hw.flow.simulation import core_simulator
 from rin_hw.flow.targets import Wish
+from rin_hw.golden.defaults import network_for
 from rin_hw.golden.description import Network
-from rin_hw.golden.presets import PRESETS, network_for, preset
+from rin_hw.golden.presets import PRESETS, preset
 from rin_hw.golden.random_model import random_model, random_pictures
 
 _COLOURS = {28: 1, 32: 3}

@@ -10,6 +10,8 @@ from rin_hw.golden.record import Record, require_range
 
 MAX_WEIGHTS = 4_000_000
 MAX_LAYERS = 32
+MAX_ACTIVATIONS = 16_000_000
+"""Of one picture. Training holds them several times over, for every picture of a batch."""
 
 
 class Gabor(Record, frozen=True, kw_only=True):

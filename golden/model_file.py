@@ -9,13 +9,12 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from rin_hw.golden.description import Network
+from rin_hw.golden.description import MAX_ACTIVATIONS, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.files import require_replaceable, write_atomically
 from rin_hw.golden.layer import Layer
 from rin_hw.golden.model import GaborTaps, LayerWeights, Model, Readout, pool_weights
 from rin_hw.golden.preprocessing import Preprocessing
-from rin_hw.golden.recipe import MAX_ACTIVATIONS
 from rin_hw.golden.record import Record, require_range
 
 FORMAT_VERSION = 2

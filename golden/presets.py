@@ -1,21 +1,9 @@
-"""Named recipes, and the network and schedule that are chosen when a recipe names none."""
-
-import math
+"""Named recipes: those of the shipped models, and one for each network of the paper."""
 
 from rin_hw.golden.backbone import AveragePool, Block, Conv, MaxPool, Residual
-from rin_hw.golden.description import Gabor, Network
+from rin_hw.golden.description import Gabor
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.recipe import Architecture, Augmentation, OnePlane, Recipe
-from rin_hw.golden.record import require_range
-
-DEFAULT_ORIENTATIONS = 16
-DEFAULT_WEIGHT_WORDS = 1024
-"""Groups of eight weights that an iCEBreaker holds beside a 32 x 32 colour picture."""
-MIN_EPOCH_PICTURES = 4096
-"""An epoch goes through a small set as many times as make up this number."""
-LARGE_SET = 16_000
-MAX_BATCH_ACTIVATIONS = 1_000_000_000
-"""A training step takes about 12 bytes for each."""
 
 _UPRIGHT_DIGITS = Recipe(
     size=28,
@@ -163,55 +151,3 @@ def preset(name: str) -> Recipe:
     if name not in PRESETS:
         raise InputError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
     return PRESETS[name]
-
-
-def scaled_to(recipe: Recipe, pictures: int) -> Recipe:
-    """A large set trains faster in larger batches, and needs a smaller share of strangers."""
-    return recipe if pictures < LARGE_SET else recipe.changed(batch=128, strangers=0.05)
-
-
-def _weight_words(network: Network) -> int:
-    return sum(-(-layer.output.channels // 8) * layer.taps for layer in network.layers)
-
-
-def default_network(
-    size: int, colours: int, classes: int, orientations: int = DEFAULT_ORIENTATIONS
-) -> Network:
-    """Strided convolutions down to one point, then the widest predictor that fits."""
-    stride = 1 if size <= 20 else 2
-    # An odd width lets 3 x 3 windows at stride 2 cover the map evenly about its centre.
-    side = -(-size // stride) - 1 | 1
-    gabor = Gabor(stride=stride, side=side)
-    backbone: list[Conv] = []
-    while side > 4:
-        kernel = 3 if side % 2 else 4
-        side = (side - kernel) // 2 + 1
-        backbone.append(Conv(channels=8 if side > 4 else 16, kernel=kernel, stride=2))
-
-    for code, hidden in ((8, 32), (8, 24), (6, 24), (8, 16), (6, 16), (4, 16)):
-        layers = (*backbone, Conv(channels=code, kernel=side))
-        architecture = Architecture(gabor=gabor, backbone=layers, predictor=(hidden,))
-        network = architecture.network(size, colours, orientations, classes)
-        if _weight_words(network) <= DEFAULT_WEIGHT_WORDS:
-            break
-    return network
-
-
-def network_for(recipe: Recipe, size: int, colours: int, classes: int) -> Network:
-    orientations = recipe.orientations or DEFAULT_ORIENTATIONS
-    if recipe.network is None:
-        network = default_network(size, colours, classes, orientations)
-    else:
-        network = recipe.network.network(size, colours, orientations, classes)
-    batch = recipe.batch
-    if recipe.one_plane:
-        batch = max(batch // orientations, recipe.one_plane.finishing_batch)
-    require_range("batch x activations", batch * network.activations, 1, MAX_BATCH_ACTIVATIONS)
-    return network
-
-
-def schedule(recipe: Recipe, network: Network, pictures: int) -> tuple[int, int]:
-    """Epochs, and steps in each. More classes get more epochs, and no set gets fewer than five."""
-    drawn = max(pictures, MIN_EPOCH_PICTURES)
-    budget = 57_000 * math.sqrt(max(1, network.classes / 6))
-    return recipe.epochs or max(5, round(budget / drawn)), max(1, drawn // recipe.batch)

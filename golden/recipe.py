@@ -9,15 +9,13 @@ from msgspec.structs import asdict, replace
 
 from rin_hw.golden.arithmetic import SCORE_RANGE
 from rin_hw.golden.backbone import Block
-from rin_hw.golden.description import Gabor, Network
+from rin_hw.golden.description import MAX_ACTIVATIONS, Gabor, Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import MAX_SYMMETRY, NO_POSE, ObjectClass
 from rin_hw.golden.record import Record, require_range
 
 MAX_FILE_BYTES = 1 << 16
 MAX_KEY_DEPTH = 500
-MAX_ACTIVATIONS = 16_000_000
-"""Of one picture. Training holds them several times over, for every picture of a batch."""
 
 
 class Architecture(Record, frozen=True, kw_only=True):

@@ -190,7 +190,7 @@ def test_a_killed_training_spares_the_earlier_model_and_resumes(small_model, mon
         train()
         return load_model(path).hash
 
-    monkeypatch.setattr("rin_hw.golden.presets.MIN_EPOCH_PICTURES", 4)
+    monkeypatch.setattr("rin_hw.golden.defaults.MIN_EPOCH_PICTURES", 4)
     monkeypatch.setattr("rin_hw.golden.nn.fitting.CALIBRATION_PICTURES", 4)
     monkeypatch.setattr("rin_hw.golden.nn.validation.MIN_TRIALS", 4)
     data, recipe, path = tmp_path / "a.npz", tmp_path / "recipe.toml", tmp_path / "out/model"

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rin_hw.golden.defaults import schedule
 from rin_hw.golden.errors import JobError
 from rin_hw.golden.model import GaborTaps
 from rin_hw.golden.nn import ranks
@@ -23,7 +24,6 @@ from rin_hw.golden.nn.loss import Batch, loss
 from rin_hw.golden.nn.negatives import even_colours
 from rin_hw.golden.nn.optimiser import Muon
 from rin_hw.golden.nn.quantised import QuantisedNetwork
-from rin_hw.golden.presets import schedule
 from rin_hw.golden.recipe import Recipe
 
 Progress = Callable[[str], None]

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from rin_hw.golden.data import TrainingSet
+from rin_hw.golden.defaults import network_for
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError
 from rin_hw.golden.model import NO_POSE
@@ -17,7 +18,6 @@ from rin_hw.golden.nn.augmentation import as_planes
 from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.nn.fitting import Progress
 from rin_hw.golden.nn.poses import find_pose
-from rin_hw.golden.presets import network_for
 from rin_hw.golden.recipe import Recipe
 
 POSE_PICTURES = 200

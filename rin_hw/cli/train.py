@@ -54,8 +54,8 @@ def train(
 ) -> None:
     """Train, quantise and write a model. After an interruption, the same command resumes."""
     from rin_hw.golden.data import load_training_set, parse_crop
+    from rin_hw.golden.defaults import scaled_to
     from rin_hw.golden.model_file import require_model_path, save_model
-    from rin_hw.golden.presets import scaled_to
 
     started = time.perf_counter()
     recipe = _recipe(

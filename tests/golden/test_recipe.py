@@ -1,7 +1,8 @@
 import pytest
 
+from rin_hw.golden.defaults import network_for
 from rin_hw.golden.errors import InputError
-from rin_hw.golden.presets import PRESETS, network_for
+from rin_hw.golden.presets import PRESETS
 from rin_hw.golden.recipe import Recipe, load_recipe
 
 TEXT = """# für die Muttern

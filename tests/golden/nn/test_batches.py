@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from rin_hw.golden.defaults import default_network
 from rin_hw.golden.nn.augmentation import as_planes, move, ripples, strains
 from rin_hw.golden.nn.batches import Batches, hold_out
 from rin_hw.golden.nn.negatives import even_colours
-from rin_hw.golden.presets import PRESETS, default_network
+from rin_hw.golden.presets import PRESETS
 from rin_hw.golden.recipe import Augmentation, OnePlane, Recipe
 
 

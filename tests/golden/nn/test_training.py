@@ -47,7 +47,7 @@ def data(pictures_of):
 
 @pytest.fixture
 def short_epochs(monkeypatch):
-    monkeypatch.setattr("rin_hw.golden.presets.MIN_EPOCH_PICTURES", 256)
+    monkeypatch.setattr("rin_hw.golden.defaults.MIN_EPOCH_PICTURES", 256)
 
 
 @pytest.fixture(scope="module")

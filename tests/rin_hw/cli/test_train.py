@@ -30,7 +30,7 @@ def out(tmp_path):
 @pytest.fixture
 def train(capsys, monkeypatch, out):
     """Runs the command for a few steps only: these tests are about options, not accuracy."""
-    monkeypatch.setattr("rin_hw.golden.presets.MIN_EPOCH_PICTURES", 64)
+    monkeypatch.setattr("rin_hw.golden.defaults.MIN_EPOCH_PICTURES", 64)
     monkeypatch.setattr("rin_hw.golden.nn.fitting.CALIBRATION_PICTURES", 32)
     monkeypatch.setattr("rin_hw.golden.nn.validation.MIN_TRIALS", 24)
 

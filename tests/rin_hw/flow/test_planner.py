@@ -5,9 +5,9 @@ import rin_hw
 from rin_hw.boards import BOARDS
 from rin_hw.flow.planner import require_fit
 from rin_hw.golden.backbone import Conv, MaxPool, Residual
+from rin_hw.golden.defaults import default_network
 from rin_hw.golden.description import Network
 from rin_hw.golden.errors import InputError, JobError
-from rin_hw.golden.presets import default_network
 
 
 def test_the_main_job_uses_every_dsp_and_beats_its_target():
