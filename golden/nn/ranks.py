@@ -1,11 +1,13 @@
 """The processes that share a job under `torchrun`. A lone process is the only rank."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import torch
+import torch.distributed.nn  # imported any later, it would hold on to the process group for good
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -39,6 +41,9 @@ def joined() -> Iterator[None]:
     try:
         yield
     finally:
+        # The group's threads end only with the last reference to it. One that is still at work
+        # when Python exits aborts the process.
+        gc.collect()
         distributed.destroy_process_group()
 
 
@@ -72,8 +77,8 @@ def in_step(module: nn.Module) -> nn.Module:
     """The module, with its gradients averaged over the ranks."""
     if count() == 1:
         return module
-    # The oriented filter sits most steps out, and the large buffers never change.
-    return DistributedDataParallel(module, find_unused_parameters=True, broadcast_buffers=False)
+    # The oriented filter sits most steps out.
+    return DistributedDataParallel(module, find_unused_parameters=True)
 
 
 def average_statistics(module: nn.Module) -> None:

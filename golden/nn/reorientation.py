@@ -1,5 +1,7 @@
 """The hardware's re-orientation, in PyTorch."""
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,6 +13,13 @@ from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
 SAMPLE_UNIT = 128
 """The sample value that the floating-point network sees as 1."""
 ALL_PLANES = slice(None)
+
+
+@lru_cache(maxsize=4)
+def _address_map(network: Network, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Not buffers of a module, which DistributedDataParallel would send round at every step."""
+    indices, weights = (torch.tensor(each).flatten(1, 2) for each in address_map(network))
+    return indices.to(device), weights.float().to(device)
 
 
 def _blend(pixels: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
@@ -33,27 +42,22 @@ class Reorientation(nn.Module):
     plain matrix product.
     """
 
-    indices: Tensor
-    weights: Tensor
-
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-        indices, weights = (torch.tensor(each).flatten(1, 2) for each in address_map(network))
-        self.register_buffer("indices", indices, persistent=False)
-        self.register_buffer("weights", weights.float(), persistent=False)
 
     def forward(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:
         grid, colours = self.network.grid, self.network.colours
         pixels = pictures.movedim(0, -1).flatten(2).flatten(0, 1)
-        samples = _blend(pixels, self.indices[planes], self.weights[planes])
+        indices, weights = _address_map(self.network, pictures.device)
+        samples = _blend(pixels, indices[planes], weights[planes])
         return samples.view(-1, grid, grid, colours, len(pictures))
 
     def one_plane_each(self, pictures: Tensor, planes: Tensor) -> Tensor:
         """Plane `planes[b]` of each picture b, as [1, grid, grid, colours, B]."""
         network = self.network
         starts = network.size**2 * torch.arange(len(pictures), device=planes.device)
-        indices = self.indices[planes] + starts[:, None, None]
-        samples = _blend(pictures.flatten(0, 2), indices, self.weights[planes])
+        indices, weights = (each[planes] for each in _address_map(network, pictures.device))
+        samples = _blend(pictures.flatten(0, 2), indices + starts[:, None, None], weights)
         by_picture = samples.view(len(pictures), -1).T.contiguous()
         return by_picture.view(1, network.grid, network.grid, network.colours, -1)

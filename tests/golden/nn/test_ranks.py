@@ -131,3 +131,4 @@ if __name__ == "__main__":
         np.savez(folder / f"{rank}.npz", **outcomes(folder / f"{rank}.checkpoint"))
         with pytest.raises(JobError, match="same model and pictures"):
             inference.score_tables(MODEL, PICTURES[rank:])
+    assert not any("gloo" in each.read_text() for each in Path("/proc/self/task").glob("*/comm"))
