@@ -9,6 +9,7 @@ The control is a plain CNN with the preset's backbone, parameter count and augme
 import argparse
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from rin_hw.cli.console import progress
 from rin_hw.golden.data import TrainingSet, load_training_set, read_batches
 from rin_hw.golden.description import Network
 from rin_hw.golden.evaluation import evaluate, turn_randomly
+from rin_hw.golden.model import Model, ObjectClass, Readout
 from rin_hw.golden.model_file import save_model
 from rin_hw.golden.nn import inference, preparation, training
 from rin_hw.golden.nn.augmentation import as_planes
@@ -61,13 +63,19 @@ class PlainCnn(nn.Module):
         return self.head(self.body(as_planes(pictures) / SAMPLE_UNIT))[:, None]
 
 
+def _reader_for(network: Network, data: TrainingSet) -> Model:
+    """A model that only lends its class names and preprocessing to the test pictures."""
+    readout = Readout(classes=tuple(ObjectClass(name=name) for name in data.class_names))
+    return replace(random_model(network), readout=readout, preprocessing=data.preprocessing)
+
+
 def measure_control(folder: Path, data: TrainingSet, recipe: Recipe) -> dict[str, Any]:
     recipe = recipe.changed(one_plane=None, loss="paper", blanks=0)
     batches = preparation.training_batches(data, recipe, progress)
     module = fit_floats(lambda: PlainCnn(batches.network), batches, None, progress)
     wrong: dict[str, list[bool]] = {"upright_error_percent": [], "error_percent": []}
     rng = np.random.default_rng(0)
-    for batch in read_batches(random_model(batches.network), folder, labelled=True):
+    for batch in read_batches(_reader_for(batches.network, data), folder, labelled=True):
         versions = batch.pixels, turn_randomly(batch.pixels, rng)[0]
         for mistakes, pixels in zip(wrong.values(), versions, strict=True):
             with torch.no_grad():

@@ -143,7 +143,10 @@ PRESETS = {
     "conv93k": _three_convolutions(24, 48, 64, predictor=50),
     "conv238k": _three_convolutions(32, 64, 128, predictor=68),
     "conv586k": _three_convolutions(48, 96, 192, predictor=120),
-    **{f"resnet{depth}": _resnet(depth) for depth in (8, 14, 20, 26)},
+    "resnet8": _resnet(8),
+    "resnet14": _resnet(14),
+    "resnet20": _resnet(20).changed(epochs=200),
+    "resnet26": _resnet(26).changed(epochs=200),
 }
 
 

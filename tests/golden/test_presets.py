@@ -12,8 +12,7 @@ from rin_hw.golden.recipe import Recipe
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_was_made_by_its_preset(name):
     model = load_model(name)
-    recipe = PRESETS[name].changed(epochs=50) if name == "resnet20" else PRESETS[name]
-    assert msgspec.convert(model.training["recipe"], Recipe) == recipe
+    assert msgspec.convert(model.training["recipe"], Recipe) == PRESETS[name]
     assert model.network == network_for(PRESETS[name], *model.network.picture_shape[1:], 10)
 
 
