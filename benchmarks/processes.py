@@ -1,8 +1,9 @@
 """Measure what a second process gains in training and in inference, on an idle machine.
 
-python benchmarks/processes.py DATA [--model NAME]
+python benchmarks/processes.py DATA NAME
 
-DATA is MNIST. Every process has one thread. The times leave out start-up.
+NAME is a shipped model and its preset, and DATA its data set. Every process has one thread.
+The times leave out start-up.
 """
 
 import argparse
@@ -12,10 +13,11 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import torch
 
 from rin_hw.golden.data import load_training_set
-from rin_hw.golden.model_file import load_model
+from rin_hw.golden.model_file import load_model, shipped_models
 from rin_hw.golden.nn import inference, ranks, training
 from rin_hw.golden.presets import PRESETS
 from rin_hw.golden.random_model import random_pictures
@@ -26,10 +28,10 @@ SCORED_PICTURES = 1000
 
 def measure(folder: str, name: str) -> None:
     data = load_training_set(folder)
-    few = slice(TRAINING_PICTURES)
+    few = np.random.default_rng(0).permutation(len(data.labels))[:TRAINING_PICTURES]
     data = data._replace(pictures=data.pictures[few], labels=data.labels[few])
     stamps = []
-    recipe = PRESETS["mnist-best"].changed(epochs=2)
+    recipe = PRESETS[name].changed(epochs=2)
     training.train_floats(data, recipe, progress=lambda _: stamps.append(time.perf_counter()))
 
     model = load_model(name)
@@ -37,7 +39,7 @@ def measure(folder: str, name: str) -> None:
     inference.score_tables(model, pictures[:100])
     started = time.perf_counter()
     inference.score_tables(model, pictures)
-    seconds = {"epoch_s": stamps[-1] - stamps[-2], "scoring_s": time.perf_counter() - started}
+    seconds = {"epoch_s": stamps[1] - stamps[0], "scoring_s": time.perf_counter() - started}
     if not ranks.rank():
         print(json.dumps({"processes": ranks.count()} | seconds), flush=True)
 
@@ -45,7 +47,7 @@ def measure(folder: str, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
-    parser.add_argument("--model", default="cifar10")
+    parser.add_argument("model", choices=shipped_models())
     options = parser.parse_args()
     if torch.distributed.is_torchelastic_launched():
         with ranks.joined():
