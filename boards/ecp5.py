@@ -5,7 +5,7 @@ Verilog that is simulated must be the Verilog that is synthesised.
 """
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from amaranth import Instance, Module, Signal, Value
 from amaranth.build import Platform
@@ -87,6 +87,7 @@ class Ecp5(Family):
     synthesis = "scratchpad -set abc9.W 800; synth_ecp5"
     pack_tool = "ecppack"
     bitstream_suffix = ".bit"
+    improve_netlist = staticmethod(fold_registers)
 
     def aim_hz(self, platform: type[Platform], used: Resources) -> float:
         """Wires grow with the design, above all those to its memory blocks."""
@@ -94,9 +95,6 @@ class Ecp5(Family):
             mhz for mhz, logic, blocks in _AIMS if used.logic <= logic and used.block_ram <= blocks
         )
         return 1e6 * (aim + _FASTER_GRADES_MHZ.get(platform.speed, 0))
-
-    def improve_netlist(self, module: dict[str, Any]) -> None:
-        fold_registers(module)
 
     def pll_output_hz(self, input_hz: float, wanted_hz: float) -> float:
         return _dividers(input_hz, wanted_hz)[0]

@@ -1,16 +1,19 @@
-"""Moves the flip-flops around each ECP5 multiplier into the block's own registers.
+"""Moves the flip-flops beside each ECP5 multiplier and memory into the block's own registers.
 
-Yosys leaves them in the fabric, where the multiplier's 4 ns share a cycle with the long wires to
-and from it. This works on Yosys's JSON, in which every net is a number and a constant is a string.
+Yosys leaves them in the fabric, where a multiplier's 4 ns or a memory's 5.6 ns share a cycle with
+the long wires to and from it. This works on Yosys's JSON, in which every net is a number and a
+constant is a string.
 """
 
 from collections import Counter
 from typing import Any
 
 Cell = dict[str, Any]
+Pins = dict[str, list]
 
 _FACTOR_PINS = [f"{factor}{bit}" for factor in "AB" for bit in range(18)]
 _PRODUCT_PINS = [f"P{bit}" for bit in range(36)]
+_WORD_PINS = [f"DO{port}{bit}" for port in "AB" for bit in range(18)]
 _REGISTERS = ("INPUTA", "INPUTB", "OUTPUT")
 
 
@@ -35,37 +38,77 @@ def _count_readers(module: dict[str, Any]) -> Counter[int | str]:
     return readers
 
 
-def _switch_registers_on(multiplier: Cell, clock: list[int]) -> None:
-    controls = {"CLK": clock, "CE": ["1"], "RST": ["0"]}
+class _Fabric:
+    """The plain flip-flops of a module. A block that takes one over removes it from the module."""
+
+    def __init__(self, module: dict[str, Any]) -> None:
+        self._cells, self._readers = module["cells"], _count_readers(module)
+        self._plain = {
+            name: cell["connections"]
+            for name, cell in self._cells.items()
+            if cell["type"] == "TRELLIS_FF" and _is_plain_register(cell)
+        }
+        self._by_output = {pins["Q"][0]: name for name, pins in self._plain.items()}
+        self._by_input = {pins["DI"][0]: name for name, pins in self._plain.items()}
+
+    def _is_there(self, name: str | None) -> bool:
+        return name in self._cells
+
+    def drives(self, pins: Pins, inputs: list[str]) -> bool:
+        """Whether each of these pins is constant, or comes straight from a flip-flop."""
+        nets = (pins[pin][0] for pin in inputs)
+        return all(isinstance(net, str) or self._is_there(self._by_output.get(net)) for net in nets)
+
+    def catches(self, pins: Pins, outputs: list[str]) -> bool:
+        """Whether each of these pins is unused, or goes to one flip-flop and nowhere else."""
+        nets = [pins[pin][0] for pin in outputs if self._readers[pins[pin][0]]]
+        return all(
+            self._is_there(self._by_input.get(net)) and self._readers[net] == 1 for net in nets
+        )
+
+    def give_up_inputs(self, pins: Pins, inputs: list[str]) -> list[int]:
+        """Returns their clock. One that has other readers stays for them."""
+        for pin in inputs:
+            if isinstance(net := pins[pin][0], int):
+                before = self._plain[self._by_output[net]]
+                pins[pin] = before["DI"]
+                self._readers[before["DI"][0]] += 1
+                self._readers[net] -= 1
+                if not self._readers[net]:
+                    del self._cells[self._by_output[net]]
+        return before["CLK"]
+
+    def give_up_outputs(self, pins: Pins, outputs: list[str]) -> None:
+        for pin in outputs:
+            if self._readers[net := pins[pin][0]]:
+                pins[pin] = self._cells.pop(self._by_input[net])["connections"]["Q"]
+
+
+def _fold_multiplier(multiplier: Cell, fabric: _Fabric) -> None:
+    pins = multiplier["connections"]
+    if not (fabric.drives(pins, _FACTOR_PINS) and fabric.catches(pins, _PRODUCT_PINS)):
+        return
+    controls = {"CLK": fabric.give_up_inputs(pins, _FACTOR_PINS), "CE": ["1"], "RST": ["0"]}
+    fabric.give_up_outputs(pins, _PRODUCT_PINS)
     for control, nets in controls.items():
-        multiplier["connections"][f"{control}0"] = nets
+        pins[f"{control}0"] = nets
         multiplier["port_directions"][f"{control}0"] = "input"
         multiplier["parameters"] |= {f"REG_{each}_{control}": f"{control}0" for each in _REGISTERS}
 
 
+def _fold_memory(memory: Cell, fabric: _Fabric) -> None:
+    """Both ports' registers go on, as nextpnr sets them for a 36-bit word, which spans the two."""
+    pins = memory["connections"]
+    always_reads = all(pins[f"CE{port}"][0] in ("0", "1") for port in "AB")
+    if always_reads and pins["RSTA"] == pins["RSTB"] == ["0"] and fabric.catches(pins, _WORD_PINS):
+        fabric.give_up_outputs(pins, _WORD_PINS)
+        pins |= {"OCEA": ["1"], "OCEB": ["1"]}
+        memory["parameters"] |= {"REGMODE_A": "OUTREG", "REGMODE_B": "OUTREG"}
+
+
 def fold_registers(module: dict[str, Any]) -> None:
-    """Changes the module in place. A multiplier that lacks some of its flip-flops is left alone."""
-    cells, readers = module["cells"], _count_readers(module)
-    plain = {
-        name: cell["connections"]
-        for name, cell in cells.items()
-        if cell["type"] == "TRELLIS_FF" and _is_plain_register(cell)
-    }
-    by_output = {pins["Q"][0]: name for name, pins in plain.items()}
-    by_input = {pins["DI"][0]: name for name, pins in plain.items()}
-    for multiplier in [cell for cell in cells.values() if cell["type"] == "MULT18X18D"]:
-        pins = multiplier["connections"]
-        factors = {pin: pins[pin][0] for pin in _FACTOR_PINS if isinstance(pins[pin][0], int)}
-        products = {pin: pins[pin][0] for pin in _PRODUCT_PINS if readers[pins[pin][0]]}
-        fed = all(net in by_output for net in factors.values())
-        if not (fed and all(net in by_input and readers[net] == 1 for net in products.values())):
-            continue
-        for pin, net in factors.items():
-            before = plain[by_output[net]]
-            pins[pin] = before["DI"]
-            readers[net] -= 1
-            if not readers[net]:
-                del cells[by_output[net]]
-        for pin, net in products.items():
-            pins[pin] = cells.pop(by_input[net])["connections"]["Q"]
-        _switch_registers_on(multiplier, before["CLK"])
+    """Changes a module of one clock in place. A block that lacks some flip-flops is left alone."""
+    fabric = _Fabric(module)
+    for kind, fold in (("MULT18X18D", _fold_multiplier), ("DP16KD", _fold_memory)):
+        for block in [cell for cell in module["cells"].values() if cell["type"] == kind]:
+            fold(block, fabric)

@@ -70,7 +70,8 @@ class Family(Primitives, ABC):
         """The fastest clock that a design of this size should meet with its first seed."""
         return math.inf
 
-    def improve_netlist(self, module: dict[str, Any]) -> None:
+    @staticmethod
+    def improve_netlist(module: dict[str, Any]) -> None:
         """Does in place, to a module of Yosys's JSON, what Yosys leaves undone."""
 
     def unregistered_cells(self, cells: dict[str, dict]) -> list[str]:

@@ -9,6 +9,7 @@ from rin_hw.boards import Board
 from rin_hw.boards.family import Resources
 from rin_hw.boards.sensors.wiring import Wiring
 from rin_hw.flow import timing
+from rin_hw.flow.memory_files import with_memory_files
 from rin_hw.flow.tools import run_tool, run_yosys, tool_version
 from rin_hw.flow.verilog import explicit_names_only
 from rin_hw.gateware.chip.top import Top
@@ -44,9 +45,9 @@ def synthesise(
     sources = {
         name: text for name, text in plan.files.items() if name in ("top.il", "top.pcf", "top.lpf")
     }
-    sources["serial.v"] = verilog
+    sources |= {"serial.v": verilog} | with_memory_files("quick.v", verilog)
     script = [
-        "read_verilog serial.v",
+        "read_verilog quick.v",
         "read_rtlil top.il",
         f"{family.synthesis} -top top -json top.json",
     ]
@@ -63,9 +64,9 @@ def synthesise(
                 f"{unregistered[0]} lacks its registers, so its timing cannot be checked"
             )
 
-    return Netlist(
-        cached_folder("netlist", [tool_version("yosys"), script, sources], fill), clock_hz
-    )
+    improver = Path(inspect.getfile(family.improve_netlist)).read_bytes()
+    inputs = [tool_version("yosys"), script, sources, improver]
+    return Netlist(cached_folder("netlist", inputs, fill), clock_hz)
 
 
 def place_and_route(board: Board, netlist: Netlist, seed: int) -> Routed:

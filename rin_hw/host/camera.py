@@ -1,7 +1,6 @@
 """A board with a camera of its own, or its emulator."""
 
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
 import serial
@@ -9,7 +8,7 @@ import serial
 from rin_hw.golden.camera.answers import follow
 from rin_hw.golden.prediction import Prediction
 from rin_hw.host.camera_session import CameraSession
-from rin_hw.host.ports import Greeting, connect
+from rin_hw.host.ports import Greeting, PortHolder, connect
 from rin_hw.host.session import WrongModel
 from rin_hw.host.wiring_check import Finding, check_wiring
 from rin_hw.link.camera import Card
@@ -28,7 +27,7 @@ def camera_greeting(wanted: Card | None = None) -> Greeting[tuple[CameraSession,
     return greet
 
 
-class Camera:
+class Camera(PortHolder):
     """Finds the port and baud rate unless given them. The board itself names its classes.
 
     `timeout` is how many seconds of silence it bears. Use it in a `with` block, or `close` it.
@@ -52,12 +51,3 @@ class Camera:
     def check(self) -> list[Finding]:
         """Tries each wire to the sensor, as far as the first step that fails."""
         return check_wiring(self._session, self.card)
-
-    def close(self) -> None:
-        self._port.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

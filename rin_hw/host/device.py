@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from os import PathLike
-from typing import Self
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from rin_hw.golden.model import Model
 from rin_hw.golden.model_file import as_model
 from rin_hw.golden.prediction import Prediction, predictions
 from rin_hw.golden.reference import score_tables
-from rin_hw.host.ports import connect, greeting
+from rin_hw.host.ports import PortHolder, connect, greeting
 from rin_hw.link.protocol import Reply
 from rin_hw.sim.compare import differing
 from rin_hw.support.errors import JobError, Mismatch
@@ -22,7 +21,7 @@ BATCH_SIZE = 8
 """Small, so that preparing the next pictures never leaves the board's buffer empty."""
 
 
-class Device:
+class Device(PortHolder):
     """Finds the port and baud rate unless given them, and refuses a board with another model.
 
     `timeout` is how many seconds of silence it bears. Use it in a `with` block, or `close` it.
@@ -123,12 +122,3 @@ class Device:
                 f"the board and the golden model disagree on {batch.sources[wrong[0]]}; "
                 "`rin-hw sim` on that picture shows whether the design is at fault"
             )
-
-    def close(self) -> None:
-        self._port.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

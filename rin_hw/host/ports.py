@@ -4,6 +4,7 @@ import errno
 import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
+from typing import Self
 
 import serial
 from serial.tools import list_ports
@@ -102,6 +103,21 @@ def greeting(model: Model) -> Greeting[Session]:
         return session
 
     return greet
+
+
+class PortHolder:
+    """Closes its port at the end of a `with` block."""
+
+    _port: serial.Serial
+
+    def close(self) -> None:
+        self._port.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def connect[Found](

@@ -114,7 +114,8 @@ def test_mac_array_as_synthesised_for_the_ecp5_with_its_registers_folded(
         return MacArray(folding.array, ECP5, weight_bits=8, sum_bits=22, in_logic=1)
 
     def mapped(verilog):
-        netlist, multipliers = ecp5_netlist(verilog, "mac_array", tmp_path)
+        netlist, cells = ecp5_netlist(verilog, "mac_array", tmp_path)
+        multipliers = [each for each in cells if each["type"] == "MULT18X18D"]
         assert [each["parameters"]["REG_OUTPUT_CLK"] for each in multipliers] == ["CLK0"] * 3
         return netlist
 

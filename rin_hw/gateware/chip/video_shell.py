@@ -1,10 +1,11 @@
 """The camera path behind AXI4-Stream ports, for a user's own sensor."""
 
-from amaranth import Cat, Module, ResetSignal, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rin_hw.gateware.camera.pipeline import CameraPipeline
+from rin_hw.gateware.chip import axi
 from rin_hw.gateware.chip.instance import NETWORK_MODULE, instantiate
 from rin_hw.gateware.common.loops import Loops
 from rin_hw.gateware.common.pipeline import split
@@ -18,7 +19,7 @@ RECORD_BITS = 128
 class VideoShell(wiring.Component):
     """`core` is the signature of the module that it holds.
 
-    Ports, which are not grouped because Verilog tools know them by these names:
+    Ports:
         s_axis_video_*: grey, or red, green and blue from the lowest byte up. `tuser` marks a
             frame's first pixel, and `tlast` each line's last.
         m_axis_*: one record in each beat, with `tlast` on the one that closes a frame.
@@ -38,10 +39,7 @@ class VideoShell(wiring.Component):
                 "s_axis_video_tready": Out(1),
                 "s_axis_video_tuser": In(1),
                 "s_axis_video_tlast": In(1),
-                "m_axis_tdata": Out(RECORD_BITS),
-                "m_axis_tvalid": Out(1),
-                "m_axis_tready": In(1),
-                "m_axis_tlast": Out(1),
+                **axi.master_ports(RECORD_BITS),
             }
         )
 
@@ -51,14 +49,7 @@ class VideoShell(wiring.Component):
         m.submodules.pipeline = pipeline = self._pipeline
         wiring.connect(m, pipeline.pixels, core.pixels)
         wiring.connect(m, core.results, pipeline.results)
-        # AXI4-Stream allows no transfer during reset, which here takes effect a cycle later.
-        running, records = ~ResetSignal(), pipeline.records
-        m.d.comb += [
-            self.m_axis_tdata.eq(records.payload),
-            self.m_axis_tvalid.eq(records.valid & running),
-            self.m_axis_tlast.eq(records.p.kind == Kind.FRAME),
-            records.ready.eq(self.m_axis_tready),
-        ]
+        axi.send(m, pipeline.records, self, last=pipeline.records.p.kind == Kind.FRAME)
         self._take_video(m)
         return m
 
@@ -76,7 +67,7 @@ class VideoShell(wiring.Component):
         free = ~video.line_end & ~video.frame_end
         taken = valid & self.s_axis_video_tready
         m.d.comb += [
-            self.s_axis_video_tready.eq(free & ~interrupts & ~ResetSignal()),
+            self.s_axis_video_tready.eq(free & ~interrupts & axi.running()),
             video.pixel.eq(Cat(reversed(levels))),
             video.valid.eq(taken),
             video.torn.eq(taken & ~begun & ~first),

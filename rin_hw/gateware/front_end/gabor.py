@@ -78,15 +78,16 @@ class GaborUnit(wiring.Component):
         m.submodules.lines = lines = Ram(self._lines)
         arrived = delay_strobe(m, self.samples.valid, BLOCK_LATENCY, "arrived")
         history = Cat(lines.read.data, delay(m, self.samples.payload, BLOCK_LATENCY, "newest"))
+        vertical = [register(m, history.word_select(line, 8), "line") for line in range(kernel)]
+        # Written back from the registers, so that nothing else hangs on a slow block's answer.
         m.d.comb += [
             lines.read.address.eq(column),
             lines.read.wanted.eq(self.samples.valid),
-            lines.write.address.eq(delay(m, column, BLOCK_LATENCY, "arrived_column")),
-            lines.write.data.eq(history[8:]),
-            lines.write.enables.eq(arrived),
+            lines.write.address.eq(delay(m, column, BLOCK_LATENCY + REGISTER, "held_column")),
+            lines.write.data.eq(Cat(vertical[1:])),
+            lines.write.enables.eq(delay_strobe(m, arrived, REGISTER, "held")),
             self.collision.eq(lines.collision),
         ]
-        vertical = [register(m, history.word_select(line, 8), "line") for line in range(kernel)]
 
         column_ready = delay_strobe(m, arrived, _column_latency(kernel), "column_ready")
         responses = []

@@ -34,7 +34,7 @@ class RequestBuffer(wiring.Component):
         collision: of the memory.
 
     Latency: a request starts to leave once its verdict is in.
-    Throughput: a byte out in four cycles, or five when a write takes the memory's one port.
+    Throughput: a byte out in five cycles, or six when a write takes the memory's one port.
     """
 
     def __init__(self, *, picture_bytes: int, slots: int, memory: RamLayout) -> None:
@@ -90,12 +90,14 @@ class RequestBuffer(wiring.Component):
         ]
         # A `ready` may come from across the chip, which leaves no time to decode a state.
         states = OneHotStates(
-            m, "idle", "fetch", "latch", "route", "offer_tag", "offer_pixel", "rewind"
+            m, "idle", "fetch", "read", "latch", "route", "offer_tag", "offer_pixel", "rewind"
         )
         states.move("idle", "fetch", waiting)
-        m.d.comb += ram.read.wanted.eq(states.move("fetch", "latch", ~self.frame.bytes.valid))
+        m.d.comb += ram.read.wanted.eq(states.move("fetch", "read", ~self.frame.bytes.valid))
+        states.move("read", "latch")
+        word = register(m, ram.read.data, "word")
         with m.If(states.move("latch", "route")):
-            m.d.sync += [byte.eq(ram.read.data.word_select(offset[0], 8)), offset.eq(offset + 1)]
+            m.d.sync += [byte.eq(word.word_select(offset[0], 8)), offset.eq(offset + 1)]
         with m.If(states["route"]):
             m.d.sync += last.eq(at["end"] | decoder.wants_last | at["sequence"] & no_pixels)
         with m.If(states.move("route", "fetch", at["kind"])):
