@@ -7,6 +7,7 @@ Each design is synthesised and packed by nextpnr, which fixes the counts that a 
 """
 
 import argparse
+import dataclasses
 import json
 import random
 from pathlib import Path
@@ -22,7 +23,7 @@ from rin_hw.flow.verilog import serial_verilog
 from rin_hw.golden.defaults import default_network
 from rin_hw.golden.random_model import random_model, random_network
 from rin_hw.planner.cycles import count_cycles
-from rin_hw.planner.folding import Folding, divisors
+from rin_hw.planner.folding import Folding, divisors, pairings
 from rin_hw.planner.plan import Plan
 from rin_hw.planner.resources import logic_drivers
 from rin_hw.planner.search import place
@@ -54,13 +55,17 @@ def random_plan(board: Board, seed: int) -> Plan:
         widest = max(layer.output.channels for layer in network.layers)
         lanes = rng.choice(divisors(network.orientations)[:4])
         # Drawn, not planned, so that each kind of unit varies apart from the others.
+        width, family = rng.randint(1, min(widest, 8)), board.family
         folding = Folding(
             network=network,
             lanes=lanes,
-            multipliers_per_lane=rng.randint(1, min(widest, 8)),
+            multipliers_per_lane=width,
             samplers=rng.choice(divisors(lanes)[:2]),
             requantisers=rng.choice(divisors(lanes)),
+            pipelined=family.slow_block_ram,
+            **pairings(network, width, family)[-1],
         )
+        folding = dataclasses.replace(folding, twins=folding.allows_twins and seed % 3 > 0)
         plan = place(random_model(network, seed), board, count_cycles(folding), folding)
         if plan.fits and plan.used.logic <= MOST_LOGIC:
             return plan

@@ -63,7 +63,7 @@ class Ecp5(Family):
     }
     logic_costs: ClassVar = {
         "fixed": 890.69,
-        "accumulator_bits": 3.14,
+        "accumulator_bits": 2.14,
         "lanes": 53.6,
         "samplers": 277.28,
         "requantisers": 93.14,
@@ -71,7 +71,7 @@ class Ecp5(Family):
         "gabor_rows": 17.74,
         "address_bits": 28.57,
         "paired_multipliers": 28.0,
-        "logic_multipliers": 250.0,
+        "logic_multipliers": 190.0,
         "read_mux_bits": 2.0,
     }
     camera_costs: ClassVar = {"fixed": 700, "search": 800, "colour": 250, "frame_rows": 60}

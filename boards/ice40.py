@@ -57,7 +57,7 @@ class Ice40(Family):
         "gabor_rows": 8.0,
         "address_bits": 23.61,
         "paired_multipliers": 22.0,
-        "logic_multipliers": 190.0,
+        "logic_multipliers": 148.0,
         "read_mux_bits": 1.83,
     }
     camera_costs: ClassVar = {"fixed": 450, "search": 670, "colour": 200, "frame_rows": 30}

@@ -1,5 +1,6 @@
 """A random model and a random way to build it, from one seed."""
 
+import dataclasses
 import random
 from contextlib import suppress
 
@@ -75,6 +76,9 @@ def random_design(seed: int, *, for_netlist: bool = False) -> Design:
         pipelined=rng.random() < 0.25,
         **pairing,
     )
+    if folding.allows_twins and seed % 3:
+        folding = dataclasses.replace(folding, twins=True)
     movable = [*FEATURE_BANKS, *folding.program.work_banks, "scores", "weights"]
     large = frozenset(name for name in movable if primitives.large_mode and rng.random() < 0.5)
-    return Design(model, folding, primitives, large, rng.choice([0, 0, min(3, lanes * width)]))
+    in_logic = rng.choice([0, 0, min(3, lanes * width)]) + seed % 2 * folding.paired * lanes
+    return Design(model, folding, primitives, large, in_logic)

@@ -45,7 +45,7 @@ def _memory_port(port: str) -> str:
     reg [35:0] read_{port}, held_{port};
     wire [9:0] row_{port} = address_{port}[13:4] & ~10'(DATA_WIDTH_{port} / 36);
     wire [4:0] bit_{port} = first_bit(DATA_WIDTH_{port}, address_{port}[3:0]);
-    wire [35:0] stored_{port} = {{rows[row_{port} | 10'(DATA_WIDTH_{port} / 36)], rows[row_{port}]}};
+    wire [35:0] stored_{port} = {{rows[row_{port} | 1], rows[row_{port}]}};
     always @(posedge CLK{port}) if (CE{port}) read_{port} <= stored_{port} >> bit_{port};
     always @(posedge CLK{port}) if (OCE{port}) held_{port} <= read_{port};
     wire [35:0] word_{port} = REGMODE_{port} == "OUTREG" ? held_{port} : read_{port};"""

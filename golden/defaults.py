@@ -10,6 +10,10 @@ from rin_hw.golden.record import require_range
 DEFAULT_ORIENTATIONS = 16
 DEFAULT_WEIGHT_WORDS = 1024
 """Groups of eight weights that an iCEBreaker holds beside a 32 x 32 colour picture."""
+PAIRED_WEIGHT_WORDS = 512
+"""The same, if each word holds two groups, which nearly halves the cycles."""
+USUAL_PICTURE = 32, 3
+"""The size and colours that photographs get unless their classes need more."""
 MIN_EPOCH_PICTURES = 4096
 """An epoch goes through a small set as many times as make up this number."""
 VARIED_SET, LARGE_SET = 600, 16_000
@@ -36,6 +40,12 @@ def _weight_words(network: Network) -> int:
     return sum(-(-layer.output.channels // 8) * layer.fan_in for layer in network.layers)
 
 
+def _paired_words(network: Network) -> int:
+    """The first layer's weights are never paired on an iCEBreaker."""
+    first = network.layers[0]
+    return (_weight_words(network) + -(-first.output.channels // 8) * first.fan_in) // 2
+
+
 def default_network(
     size: int, colours: int, classes: int, orientations: int = DEFAULT_ORIENTATIONS
 ) -> Network:
@@ -43,6 +53,11 @@ def default_network(
     stride = 1 if size <= 20 else 2
     # An odd width lets 3 x 3 windows at stride 2 cover the map evenly about its centre.
     side = -(-size // stride) - 1 | 1
+    usual = (size, colours) == USUAL_PICTURE
+    if usual:
+        # This misses a pixel at four points of the rim, which the other planes see, and saves a
+        # quarter of the work.
+        side -= 2
     gabor = Gabor(stride=stride, side=side)
     backbone: list[Conv] = []
     while side > 4:
@@ -56,7 +71,8 @@ def default_network(
         network = architecture.network(size, colours, orientations, classes)
         if _weight_words(network) <= DEFAULT_WEIGHT_WORDS:
             break
-    return network
+    narrower = (replace(network, predictor=(hidden - less,)) for less in (0, 2, 4) if usual)
+    return next((each for each in narrower if _paired_words(each) <= PAIRED_WEIGHT_WORDS), network)
 
 
 def network_for(recipe: Recipe, size: int, colours: int, classes: int) -> Network:

@@ -51,6 +51,18 @@ def walk(network: Network, orientation: int) -> Walk:
     )
 
 
+def twin_offset(network: Network, orientation: int) -> tuple[int, int]:
+    """The plane half a turn on takes the same samples backwards, but so far off in x and in y.
+
+    Each offset is 1 or -1, because of the nudge.
+    """
+    own, twin = (walk(network, orientation + half * network.orientations // 2) for half in (0, 1))
+    reach = network.grid - 1
+    last_x = twin.x + reach * (twin.step_x - twin.step_y)
+    last_y = twin.y + reach * (twin.step_y + twin.step_x)
+    return last_x - own.x, last_y - own.y
+
+
 def disc(network: Network) -> np.ndarray:
     """Which samples of a plane are taken. The rest are zero, so corners cannot betray the angle."""
     half_pixels = 2 * np.arange(network.grid) - (network.grid - 1)
@@ -66,20 +78,17 @@ def sample_points(network: Network) -> tuple[np.ndarray, np.ndarray]:
 
 
 @lru_cache(maxsize=8)
-def address_map(network: Network, finer: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """The four pixel indices and weights of every sample, each [N, grid, grid, 4].
-
-    They are for a picture with `finer` pixels from each of the network's to the next.
-    """
+def address_map(network: Network) -> tuple[np.ndarray, np.ndarray]:
+    """The four pixel indices and weights of every sample, each [N, grid, grid, 4]."""
 
     def neighbours(coordinate: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         pixel = coordinate >> COORDINATE_FRACTION_BITS
         blend = (coordinate >> COORDINATE_FRACTION_BITS - BLEND_BITS) & BLEND_TOTAL
         return [(pixel, BLEND_TOTAL - blend), (pixel + 1, blend)]
 
-    across, down = (neighbours(finer * each) for each in sample_points(network))
-    inside, width = disc(network)[..., None], finer * network.size
-    indices = np.stack([y * width + x for y, _ in down for x, _ in across], -1)
+    across, down = map(neighbours, sample_points(network))
+    inside = disc(network)[..., None]
+    indices = np.stack([y * network.size + x for y, _ in down for x, _ in across], -1)
     weights = np.stack([wy * wx for _, wy in down for _, wx in across], -1)
     return indices * inside, (weights * inside).astype(np.uint16)
 

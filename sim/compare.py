@@ -21,6 +21,8 @@ class Spread(Protocol):
     @property
     def samplers(self) -> int: ...
     @property
+    def twins(self) -> bool: ...
+    @property
     def requantisers(self) -> int: ...
 
 
@@ -85,7 +87,9 @@ def probed_stages(model: Model, spread: Spread, probes: np.ndarray) -> dict[str,
     def planes(emitted: np.ndarray, side: int, parts: int) -> np.ndarray:
         shape = passes, lanes // samplers, network.colours, side, side, parts, samplers
         axes = np.resize(emitted, shape)
-        return axes.transpose(6, 1, 0, 3, 4, 2, 5).reshape(orientations, side, side, -1)
+        maps = axes.transpose(6, 1, 0, 3, 4, 2, 5).reshape(orientations, side, side, -1)
+        forwards, backwards = np.split(maps, [orientations // 2 if spread.twins else orientations])
+        return np.concatenate([forwards, backwards[:, ::-1, ::-1]])
 
     stages = {
         "reorientation": planes(values("sampled"), network.grid, 1),

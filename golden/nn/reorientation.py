@@ -8,34 +8,19 @@ from torch.nn import functional
 
 from rin_hw.golden.arithmetic import SAMPLE_RANGE, requantise
 from rin_hw.golden.description import Network
+from rin_hw.golden.nn.smooth_planes import smooth_samples
 from rin_hw.golden.reorientation import SAMPLE_SHIFT, address_map
 
 SAMPLE_UNIT = 128
 """The sample value that the floating-point network sees as 1."""
 ALL_PLANES = slice(None)
-SMOOTH_FINENESS = 3
-"""Bilinear blending blurs most halfway between pixels. On a lattice this many times as fine, that
-pattern is a ninth as strong."""
 
 
 @lru_cache(maxsize=8)
-def _address_map(network: Network, finer: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def _address_map(network: Network, device: torch.device) -> tuple[Tensor, Tensor]:
     """Not buffers of a module, which DistributedDataParallel would send round at every step."""
-    indices, weights = (torch.tensor(each).flatten(1, 2) for each in address_map(network, finer))
+    indices, weights = (torch.tensor(each).flatten(1, 2) for each in address_map(network))
     return indices.to(device), weights.float().to(device)
-
-
-@lru_cache(maxsize=4)
-def _smooth_enlargement(size: int, device: torch.device) -> Tensor:
-    """[fine, size]: interpolation by cosines, with the mean blur of bilinear blending."""
-    waves = torch.arange(size)
-    gains = (waves / (2 * size)).sinc().square() * (1 + (waves > 0)) / size
-
-    def cosines(places: Tensor) -> Tensor:
-        return (torch.pi / size * (places[:, None] + 0.5) * waves).cos()
-
-    fine = torch.arange(SMOOTH_FINENESS * size) / SMOOTH_FINENESS
-    return (cosines(fine) * gains @ cosines(torch.arange(size)).T).to(device)
 
 
 def _blend(pixels: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
@@ -57,8 +42,7 @@ class Reorientation(nn.Module):
     The samples are the hardware's own integers. The batch is last so that the oriented filter is a
     plain matrix product.
 
-    Each plane's samples fall between the pixels in a pattern of their own. With
-    `smooth_in_training`, a module that is training gets planes that have no such pattern.
+    With `smooth_in_training`, a module that is training gets `smooth_samples` instead.
     """
 
     def __init__(self, network: Network) -> None:
@@ -66,25 +50,23 @@ class Reorientation(nn.Module):
         self.network = network
         self.smooth_in_training = False
 
-    def _lattice(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Pixels [rows x columns, colours x B], and the address map that goes with them."""
-        pixels, finer = pictures.movedim(0, -1).flatten(2), 1
-        if self.training and self.smooth_in_training:
-            matrix, finer = _smooth_enlargement(self.network.size, pixels.device), SMOOTH_FINENESS
-            pixels = matrix @ (matrix @ pixels.float().flatten(1)).unflatten(1, pixels.shape[1:])
-        return pixels.flatten(0, 1), *_address_map(self.network, finer, pixels.device)
-
     def forward(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:
-        grid, colours = self.network.grid, self.network.colours
-        pixels, indices, weights = self._lattice(pictures)
+        network, count = self.network, len(pictures)
+        if self.training and self.smooth_in_training:
+            chosen = torch.arange(network.orientations, device=pictures.device)[planes]
+            return smooth_samples(network, pictures, chosen.expand(count, -1))
+        indices, weights = _address_map(network, pictures.device)
+        pixels = pictures.movedim(0, -1).reshape(network.size**2, -1)
         samples = _blend(pixels, indices[planes], weights[planes])
-        return samples.view(-1, grid, grid, colours, len(pictures))
+        return samples.view(-1, network.grid, network.grid, network.colours, count)
 
     def one_plane_each(self, pictures: Tensor, planes: Tensor) -> Tensor:
         """Plane `planes[b]` of each picture b, as [1, grid, grid, colours, B]."""
         network, count = self.network, len(pictures)
-        pixels, indices, weights = self._lattice(pictures)
-        own = count * indices[planes] + torch.arange(count, device=planes.device)[:, None, None]
-        by_pixel = pixels.unflatten(1, (network.colours, count)).mT.flatten(0, 1)
-        by_picture = _blend(by_pixel, own, weights[planes]).view(count, -1).T.contiguous()
+        if self.training and self.smooth_in_training:
+            return smooth_samples(network, pictures, planes[:, None])
+        indices, weights = _address_map(network, pictures.device)
+        firsts = network.size**2 * torch.arange(count, device=planes.device)[:, None, None]
+        samples = _blend(pictures.flatten(0, 2), indices[planes] + firsts, weights[planes])
+        by_picture = samples.view(count, -1).T.contiguous()
         return by_picture.view(1, network.grid, network.grid, network.colours, -1)

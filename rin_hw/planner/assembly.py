@@ -16,6 +16,7 @@ from rin_hw.gateware.core import Core, core_signature
 from rin_hw.gateware.decision.decision import Decision
 from rin_hw.gateware.front_end.feature_banks import FEATURE_BANKS
 from rin_hw.gateware.front_end.front_end import FrontEnd
+from rin_hw.gateware.front_end.row_buffer import TWIN_ROW
 from rin_hw.gateware.link.link import Link
 from rin_hw.gateware.predictor.predictor import Predictor
 from rin_hw.gateware.predictor.program import FEATURES_BANK, SCORES_BANK
@@ -39,6 +40,7 @@ def front_end(design: Design) -> FrontEnd:
         picture=design.layout("picture"),
         lines=design.layout("lines"),
         features=[design.layout(name) for name in FEATURE_BANKS],
+        twin_row=design.layout(TWIN_ROW) if design.folding.twins else None,
     )
 
 
@@ -62,6 +64,7 @@ def decision(design: Design) -> Decision:
     return Decision(
         model.readout,
         orientations=model.network.orientations,
+        lanes=design.folding.lanes,
         scores=scores,
         pipelined=design.folding.pipelined,
     )

@@ -7,6 +7,7 @@ from rin_hw.boards.primitives import Primitives
 from rin_hw.gateware.front_end.feature_banks import FEATURE_BANKS
 from rin_hw.gateware.front_end.gabor import line_memory_shape
 from rin_hw.gateware.front_end.loader import PICTURE_BANKS, picture_bank_shape
+from rin_hw.gateware.front_end.row_buffer import TWIN_ROW, row_shape
 from rin_hw.gateware.memory.layout import RamLayout, RamShape
 from rin_hw.gateware.predictor.biases import bias_words
 from rin_hw.gateware.predictor.program import FEATURES_BANK, SCORES_BANK
@@ -56,17 +57,16 @@ class Design:
             "picture": picture_bank_shape(network.size, network.colours, folding.pictures),
             "lines": line_memory_shape(network.gabor, network.grid),
             **dict.fromkeys(FEATURE_BANKS, program.bank_shape(FEATURES_BANK, folding.lanes)),
-            **{
-                name: program.bank_shape(name, folding.lanes)
-                for name in (*program.work_banks, SCORES_BANK)
-            },
+            **({TWIN_ROW: row_shape(network, folding.planes.readers)} if folding.twins else {}),
+            **{name: program.bank_shape(name, folding.lanes) for name in program.work_banks},
+            SCORES_BANK: program.scores_shape(folding.array),
             "weights": weights,
             "biases": RamShape(len(biases), signed_bits(int(biases.min()), int(biases.max()))),
         }
 
     def copies(self, memory: str) -> int:
-        samplers = self.folding.samplers
-        return {"picture": PICTURE_BANKS * samplers, "lines": samplers}.get(memory, 1)
+        planes = self.folding.planes
+        return {"picture": PICTURE_BANKS * planes.readers, "lines": planes.samplers}.get(memory, 1)
 
     def layout(self, memory: str, shape: RamShape | None = None) -> RamLayout:
         """Of one of the core's memories, or of another with the given `shape`."""

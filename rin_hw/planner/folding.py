@@ -21,6 +21,8 @@ class Folding:
     multipliers_per_lane: int
     samplers: int = 1
     """Re-orientation and Gabor units. Each feeds an equal share of the lanes in turn."""
+    twins: bool = False
+    """Whether half of the samplers do without a picture, by blending the other half's pixels."""
     requantisers: int = 1
     """Each drains an equal share of the lanes in turn."""
     paired: bool = False
@@ -42,14 +44,20 @@ class Folding:
                 f"{self.multipliers_per_lane} multipliers a lane were asked for, but this network "
                 f"can use from 1 to {widest}, the channels of its widest layer"
             )
+        if self.twins and not self.allows_twins:
+            raise InputError("twins need an even number of samplers and a gabor.stride above 1")
         if self.paired and self.multipliers_per_lane % 2:
             raise InputError("a paired array needs an even number of multipliers a lane")
         if self.paired_features and (not self.paired or self.network.features.channels % 2):
             raise InputError("paired features need a paired array and an even number of channels")
 
     @property
+    def allows_twins(self) -> bool:
+        return self.samplers % 2 == 0 and self.network.gabor.stride > 1
+
+    @property
     def planes(self) -> Planes:
-        return Planes(self.network, self.lanes, self.samplers, self.pictures)
+        return Planes(self.network, self.lanes, self.samplers, self.pictures, self.twins)
 
     @property
     def array(self) -> ArrayShape:
@@ -74,6 +82,11 @@ class Folding:
     @property
     def multipliers(self) -> int:
         return self.lanes * self.multipliers_per_lane
+
+    @property
+    def products_per_cycle(self) -> int:
+        """Pairs take one more in each lane."""
+        return self.multipliers + self.paired * self.lanes
 
     @property
     def weight_word_bits(self) -> int:

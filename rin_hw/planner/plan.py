@@ -15,7 +15,9 @@ from rin_hw.planner.link import REQUESTS, LinkSettings, buffer_depth, buffer_sha
 from rin_hw.support.errors import InputError
 
 _ROOMY_SHARE = 0.87
-"""Of the logic. A fuller chip seldom meets its clock."""
+"""Of the logic. A fuller chip takes longer to build, and more often misses its clock."""
+_PLACEABLE_SHARE = 0.93
+"""The estimate may be 6% short."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Plan:
     @property
     def crowded(self) -> bool:
         return self.used.logic > _ROOMY_SHARE * self.board.capacity.logic
+
+    @property
+    def overcrowded(self) -> bool:
+        return self.used.logic > _PLACEABLE_SHARE * self.board.capacity.logic
 
     @cached_property
     def clocks_hz(self) -> list[float]:

@@ -70,7 +70,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
     rows = {name: len(design.layout(name).rows) for name in design.memories}
     return {
         "fixed": 1,
-        "accumulator_bits": folding.multipliers * design.accumulator_bits,
+        "accumulator_bits": folding.products_per_cycle * design.accumulator_bits,
         "lanes": folding.lanes,
         "samplers": folding.samplers,
         "requantisers": folding.requantisers,
@@ -81,7 +81,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
             folding.program.bank_depths["work0"] * design.memories["weights"].depth
         ).bit_length(),
         "paired_multipliers": folding.paired * folding.multipliers,
-        "logic_multipliers": folding.paired * folding.lanes + design.multipliers_in_logic,
+        "logic_multipliers": design.multipliers_in_logic,
         "counted_cells": _counted_cells(design),
         "read_mux_bits": sum(
             design.copies(name) * (rows[name] - 1) * shape.word_bits
@@ -91,7 +91,7 @@ def logic_drivers(design: Design, family: Family) -> dict[str, int]:
 
 
 def count_dsps(design: Design) -> int:
-    multipliers = design.folding.multipliers - design.multipliers_in_logic
+    multipliers = design.folding.products_per_cycle - design.multipliers_in_logic
     return -(-multipliers // design.primitives.products_per_dsp)
 
 

@@ -1,5 +1,6 @@
 """Chooses a folding for a board, or says why none fits. It never runs synthesis."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from rin_hw.golden.random_model import random_model
 from rin_hw.planner import resources
 from rin_hw.planner.camera import FrameTiming, Rig
 from rin_hw.planner.candidates import arrays_of, foldings_of
-from rin_hw.planner.cycles import Cycles
+from rin_hw.planner.cycles import Cycles, count_cycles
 from rin_hw.planner.design import Design
 from rin_hw.planner.folding import Folding
 from rin_hw.planner.plan import Plan
@@ -22,6 +23,7 @@ from rin_hw.support.errors import JobError
 
 _WORTHWHILE_GAIN = 1.03
 """More hardware must save 3% of the cycles, or a fuller chip would lose it again in clock rate."""
+_GAIN_FOR_A_CROWD = 1.15
 _PROMPT_MS, _NEARLY_AS_PROMPT = 10, 1.1
 _PLAIN = Preprocessing()
 _PORTABLE_WIDTH = 8
@@ -32,8 +34,8 @@ def place(
     model: Model, board: Board, cycles: Cycles, folding: Folding, rig: Rig | None = None
 ) -> Plan:
     """Share out the large blocks. Weights stay in the bitstream for as long as they fit there."""
-    beyond_dsps = max(0, folding.multipliers - board.multipliers)
-    in_logic = min(beyond_dsps, board.family.spare_multipliers)
+    beyond_dsps = max(0, folding.products_per_cycle - board.multipliers)
+    in_logic = min(beyond_dsps, folding.paired * folding.lanes + board.family.spare_multipliers)
     plan = Plan(board, Design(model, folding, board.family, frozenset(), in_logic), cycles, rig)
     if not board.capacity.large_ram:
         return plan
@@ -69,36 +71,52 @@ def _camera_order(plans: list[Plan]) -> list[Plan]:
     return [plans[index] for index in sorted(range(len(plans)), key=ranks.__getitem__)]
 
 
-def _best_with_lanes(
+def _weighed(
     model: Model, board: Board, lanes: int, widths: list[int], rig: Rig | None
-) -> Plan:
-    """The smallest of the fastest plans that fit or, if none does, the nearest miss."""
+) -> list[Plan]:
+    """The plans with so many lanes, but for those that are sure to be slower than one that fits."""
     multipliers, family = board.multipliers + board.family.spare_multipliers, board.family
     widths = [width for width in widths if lanes * width <= multipliers] or widths[:1]
-    others: list[Plan] = []
-    roomy: list[Plan] = []
-    fastest, arrays = (
-        0.0,
-        arrays_of(model.network, lanes, widths, family, pipelined=family.slow_block_ram),
-    )
+    arrays = arrays_of(model.network, lanes, widths, family, pipelined=family.slow_block_ram)
+    found, fastest = [], 0.0
     for fewest, array in arrays:
         if _WORTHWHILE_GAIN * board.clocks_hz[0] / fewest < fastest and not rig:
             break
         for cycles, folding in foldings_of(array, fewest, camera=bool(rig)):
             plan = place(model, board, cycles, folding, rig)
-            if plan.fits and not plan.crowded:
-                roomy.append(plan)
+            if not plan.fits and folding.allows_twins:
+                twinned = replace(folding, twins=True)
+                plan = place(model, board, count_cycles(twinned), twinned, rig)
+            found.append(plan)
+            if _is_roomy(plan):
                 fastest = max(fastest, plan.pictures_per_second)
-                continue
-            others.append(plan)
-            if folding == array:
+            elif folding == array and (plan.overcrowded or not plan.fits):
                 break  # the rest are larger still
-    if not roomy:
-        return min(others, key=lambda plan: (max(plan.overload, 1), plan.used.logic))
-    if rig:
-        return _camera_order(roomy)[0]
+    return found
+
+
+def _is_roomy(plan: Plan) -> bool:
+    return plan.fits and not plan.crowded
+
+
+def _best_of(weighed: list[Plan], worth_a_crowd: float) -> Plan:
+    """The smallest of the fastest plans that fit or, if none does, the nearest miss.
+
+    A plan that crowds the chip must reach `worth_a_crowd` pictures a second.
+    """
+    good = [
+        plan
+        for plan in weighed
+        if _is_roomy(plan)
+        or (plan.fits and not plan.overcrowded and plan.pictures_per_second >= worth_a_crowd)
+    ]
+    if not good:
+        return min(weighed, key=lambda plan: (max(plan.overload, 1), plan.used.logic))
+    if good[0].rig:
+        return _camera_order(good)[0]
+    fastest = max(plan.pictures_per_second for plan in good)
     return min(
-        (each for each in roomy if _WORTHWHILE_GAIN * each.pictures_per_second >= fastest),
+        (each for each in good if _WORTHWHILE_GAIN * each.pictures_per_second >= fastest),
         key=_size,
     )
 
@@ -106,10 +124,14 @@ def _best_with_lanes(
 def plans(model: Model, board: Board, wish: Wish) -> list[Plan]:
     """One plan for each number of lanes: those that fit first, fastest first."""
     network = model.network
-    found = [
-        _best_with_lanes(model, board, lanes, wish.widths(network), wish.rig)
+    by_lanes = [
+        _weighed(model, board, lanes, wish.widths(network), wish.rig)
         for lanes in wish.lane_counts(network)
     ]
+    roomy = [plan.pictures_per_second for each in by_lanes for plan in each if _is_roomy(plan)]
+    # Behind a camera, the sensor sets the pace.
+    worth_a_crowd = math.inf if wish.rig else _GAIN_FOR_A_CROWD * max(roomy, default=math.inf)
+    found = [_best_of(each, worth_a_crowd) for each in by_lanes]
     found = (
         _camera_order(found)
         if wish.rig

@@ -1,4 +1,4 @@
-"""The decision unit, on tables full of ties, extremes and negative peaks."""
+"""The decision unit, on tables full of ties, extremes and negative peaks. One requantiser."""
 
 import cocotb
 import numpy as np
@@ -49,7 +49,7 @@ async def results_equal_the_golden_model(dut: Dut) -> None:
         padded = np.pad(
             table, [(0, 0), (0, stride - NETWORK.classes)], constant_values=SCORE_RANGE[1]
         )
-        words[:] = [pack(word, SCORE_BITS) for word in padded.reshape(lanes, -1).T]
+        words[:] = [pack([score], SCORE_BITS) for score in padded.reshape(lanes, -1).T.ravel()]
         bad = number % 17 == 16
         dut.scores__full.value, dut.scores__bad.value = 1, bad
         answer = cocotb.start_soon(receive_answer(dut, stall=0.3, port="monitor"))

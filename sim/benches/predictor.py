@@ -1,4 +1,4 @@
-"""The backbone and cyclic predictor, from golden features to the whole score table."""
+"""The backbone and cyclic predictor, with one requantiser, from features to the score table."""
 
 import cocotb
 import numpy as np
@@ -38,10 +38,10 @@ async def scores_equal_the_golden_model(dut: Dut) -> None:
         while not dut.scores__full.value:
             await FallingEdge(dut.clk)
         table = np.zeros((lanes, passes, NETWORK.classes), int)
-        for pass_index, index in np.ndindex(passes, NETWORK.classes):
-            dut.scores__read__address.value = pass_index * stride + index
+        for lane, pass_index, index in np.ndindex(table.shape):
+            dut.scores__read__address.value = (pass_index * stride + index) * lanes + lane
             await FallingEdge(dut.clk)
-            table[:, pass_index, index] = unpack(dut.scores__read__data.value, lanes, SCORE_BITS)
+            (table[lane, pass_index, index],) = unpack(dut.scores__read__data.value, 1, SCORE_BITS)
         np.testing.assert_array_equal(table.ravel(), expected.ravel())
         dut.scores__release.value = 1
         await FallingEdge(dut.clk)

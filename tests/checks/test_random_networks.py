@@ -9,7 +9,7 @@ from rin_hw.golden import reference
 from rin_hw.golden.arithmetic import RELU_RANGE
 from rin_hw.golden.model import sum_bounds
 
-SAMPLE = (0, 1, 4, 7, 10, 17, 18, 33)
+SAMPLE = (0, 1, 4, 7, 10, 17, 18, 33, 89)
 
 
 @pytest.mark.parametrize("seed", SAMPLE)
@@ -42,6 +42,7 @@ def test_the_sample_has_every_kind_of_layer_and_hardware():
         lambda design: design.model.network.size % 2,
         lambda design: design.folding.passes > 1,
         lambda design: design.folding.samplers > 1,
+        lambda design: design.folding.twins,
         lambda design: design.folding.requantisers > 1,
         lambda design: design.folding.pipelined,
         lambda design: design.folding.pictures,

@@ -13,7 +13,7 @@ from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.layers import Conv, Residual
 from rin_hw.golden.model import LayerWeights, sum_bounds
 from rin_hw.golden.random_model import random_model, random_network, random_pictures
-from rin_hw.golden.reorientation import address_map, disc, reorient
+from rin_hw.golden.reorientation import address_map, disc, reorient, sample_points, twin_offset
 from rin_hw.support.errors import InputError
 
 seeds = st.integers(0, 10_000)
@@ -132,3 +132,12 @@ def test_sums_too_wide_to_be_exact_are_refused(small_model):
 def test_pictures_must_be_raw_bytes_of_the_right_shape(small_model):
     with pytest.raises(InputError, match="uint8 pictures"):
         reference.score_tables(small_model, random_pictures(small_model.network, 1) / 255)
+
+
+@given(st.integers(8, 64), st.integers(2, 32))
+def test_the_plane_half_a_turn_on_lies_one_least_step_from_the_same_samples(size, half):
+    network = plain(size, 2 * half)
+    offsets = np.array([twin_offset(network, each) for each in range(half)])
+    assert (np.abs(offsets) == 1).all()
+    for points, offset in zip(sample_points(network), offsets.T, strict=True):
+        assert (points[half:, ::-1, ::-1] == points[:half] + offset[:, None, None]).all()

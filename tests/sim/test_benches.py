@@ -111,7 +111,7 @@ def test_mac_array_as_synthesised_for_the_ecp5_with_its_registers_folded(
     )
 
     def unit(design):
-        return MacArray(folding.array, ECP5, weight_bits=8, sum_bits=22, in_logic=1)
+        return MacArray(folding.array, ECP5, weight_bits=8, sum_bits=22, in_logic=1 + 2 * paired)
 
     def mapped(verilog):
         netlist, cells = ecp5_netlist(verilog, "mac_array", tmp_path)

@@ -65,10 +65,17 @@ class Loops(dict[str, Loop]):
         """The strobe of the step that wraps every loop."""
 
     def address(self, **strides: int) -> Value:
-        """The sum of each named loop's index times its stride, kept with one adder."""
+        """The sum of each named loop's index times its stride, kept with one adder.
+
+        A loop whose stride is negative runs down from its highest address.
+        """
         counts = [count for (count,) in self._counts.values()]
         *moves, rewind = jumps(counts, (strides.get(name, 0) for name in self))
-        address = Signal(range(1 - rewind), name="address")
+        spans = [
+            (count - 1) * strides.get(name, 0) for name, count in zip(self, counts, strict=True)
+        ]
+        first = -sum(span for span in spans if span < 0)
+        address = Signal(range(1 + sum(map(abs, spans))), init=first, name="address")
         strobes = [*(loop.steps for loop in self.values()), self.done]
         self._m.d.sync += address.eq(address + whichever(strobes, [*moves, rewind]))
         return address

@@ -3,6 +3,7 @@
 from amaranth import Module, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from rin_hw.gateware.common.loops import Loops
 from rin_hw.gateware.common.pipeline import (
@@ -36,7 +37,8 @@ class Decision(wiring.Component):
     If `pipelined`, a register follows the memory of scores, at no cost in cycles.
 
     Ports:
-        scores: the predictor's loan, with a field for each lane and an equal part for each pass.
+        scores: the predictor's loan, with an equal part for each pass. Each field serves a share of
+            the lanes, which lie side by side in a power of two of words for each class.
         monitor: shows each score, and may hold the scan up.
         results: one for each table.
         busy: from the start of a scan until its result is taken.
@@ -46,9 +48,15 @@ class Decision(wiring.Component):
     """
 
     def __init__(
-        self, readout: Readout, *, orientations: int, scores: RamShape, pipelined: bool = False
+        self,
+        readout: Readout,
+        *,
+        orientations: int,
+        lanes: int,
+        scores: RamShape,
+        pipelined: bool = False,
     ) -> None:
-        self._pipelined = pipelined
+        self._lanes, self._pipelined = lanes, pipelined
         self._readout, self._orientations, self._scores = readout, orientations, scores
         super().__init__(
             {
@@ -72,19 +80,20 @@ class Decision(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         readout, orientations, port = self._readout, self._orientations, self.scores.read
-        lanes, classes = self._scores.fields, len(readout.classes)
-        passes = orientations // lanes
+        classes, passes = len(readout.classes), orientations // self._lanes
+        share = self._lanes // self._scores.fields
         m.submodules.finder = finder = PeakFinder(orientations=orientations, classes=classes)
         m.submodules.angle = angle = AngleUnit(readout, orientations=orientations)
         wiring.connect(m, finder.peak, angle.peak)
 
         # The address moves on a cycle before the score is taken, which leaves time for a register.
         advance = self.monitor.valid & ~self.monitor.hold
-        scan = Loops(m, advance, {"pass": passes, "lane": lanes, "class": classes})
+        counts = {"pass": passes, "lane": share, "field": self._scores.fields, "class": classes}
+        scan = Loops(m, advance, counts)
         scanned = delay_strobe(m, scan.done, REGISTER, "scanned")
         fields = split(delay(m, port.data, REGISTER * self._pipelined, "word"), SCORE_BITS)
-        score = register(m, select(scan["lane"].index, fields).as_signed(), "score")
-        strides = {"pass": self._scores.depth // passes, "class": 1}
+        score = register(m, select(scan["field"].index, fields).as_signed(), "score")
+        strides = {"pass": self._scores.depth // passes, "lane": 1, "class": 1 << ceil_log2(share)}
         m.d.comb += [
             port.address.eq(scan.address(**strides)),
             self.scores.release.eq(scanned),

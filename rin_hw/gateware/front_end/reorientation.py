@@ -14,7 +14,7 @@ from rin_hw.gateware.front_end.loader import PIXEL, Loader
 from rin_hw.gateware.front_end.sampler import SETUP_STATES, Sampler
 from rin_hw.gateware.memory.layout import RamLayout
 from rin_hw.golden.description import Network
-from rin_hw.golden.reorientation import Walk, disc, walk
+from rin_hw.golden.reorientation import disc, twin_offset, walk
 
 
 class Planes(NamedTuple):
@@ -26,6 +26,13 @@ class Planes(NamedTuple):
     """Each feeds an equal share of the lanes in turn."""
     pictures: int = 1
     """How many each sampler holds. With two, the next is loaded while one is scanned."""
+    twins: bool = False
+    """Whether the second half of the samplers are twins of the first."""
+
+    @property
+    def readers(self) -> int:
+        """The samplers that have a copy of the picture."""
+        return self.samplers // 2 if self.twins else self.samplers
 
     @property
     def passes(self) -> int:
@@ -35,11 +42,11 @@ class Planes(NamedTuple):
     def lanes_per_sampler(self) -> int:
         return self.lanes // self.samplers
 
-    def walks(self, sampler: int) -> list[Walk]:
-        """Of one sampler's orientations, in the order in which it makes them."""
+    def orientations(self, sampler: int) -> list[int]:
+        """In the order in which it makes them."""
         first = sampler * self.lanes_per_sampler
         return [
-            walk(self.network, lane * self.passes + pass_index)
+            lane * self.passes + pass_index
             for pass_index in range(self.passes)
             for lane in range(first, first + self.lanes_per_sampler)
         ]
@@ -52,6 +59,7 @@ class Reorientation(wiring.Component):
         pixels: the picture. Its room is free again once the last pass has been scanned.
         control: the picture is `loaded`, and perhaps `bad`. Raise `start` for each pass.
         samples: one from each sampler; row by row, then colour by colour, then lane by lane.
+            A twin's rows and columns run backwards.
         collision: of any picture bank.
 
     Latency: LATENCY from the read of a sample to `samples`.
@@ -113,8 +121,13 @@ class Reorientation(wiring.Component):
 
         inside = self._inside_disc(m, scan["column"].index, scan["row"].index)
         samplers = [
-            Sampler(walks=planes.walks(index), bank=self._bank, **picture)
-            for index in range(planes.samplers)
+            Sampler(
+                walks=[walk(network, each) for each in turns],
+                twin_offsets=[twin_offset(network, each) for each in turns if planes.twins],
+                bank=self._bank,
+                **picture,
+            )
+            for turns in map(planes.orientations, range(planes.readers))
         ]
         for index, sampler in enumerate(samplers):
             m.submodules[f"sampler{index}"] = sampler
@@ -126,7 +139,7 @@ class Reorientation(wiring.Component):
                 sampler.scan.sample.eq(sample),
                 sampler.scan.row_end.eq(scan["column"].wraps),
                 sampler.inside.eq(inside),
-                self.samples.payload[index].eq(sampler.sample),
+                Cat(list(self.samples.payload)[index :: planes.readers]).eq(sampler.samples),
             ]
         wiring.connect(m, loader.writes, *(sampler.writes for sampler in samplers))
         m.d.comb += self.collision.eq(Cat(sampler.collision for sampler in samplers).any())

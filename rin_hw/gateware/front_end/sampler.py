@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from amaranth import Cat, Module, Mux, Value
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from rin_hw.gateware.common.pipeline import REGISTER, delay, lookup, register, select, storage
@@ -38,7 +38,13 @@ class _Coordinate(NamedTuple):
 
     index_by_parity: tuple[Value, Value]
     """The even pixel's place in its bank, and the odd one's."""
-    odd_share: Value
+    odd_shares: list[Value]
+    """The sampler's own and any twin's. They come as late as the pixels."""
+
+
+def _odd_share(fraction: Value, odd: Value) -> Value:
+    """The odd pixel's weight, given whether the pixel before the sample is `odd`."""
+    return fraction[-BLEND_BITS:] ^ odd.replicate(BLEND_BITS)
 
 
 def _blend(m: Module, even: Value, odd: Value, odd_share: Value) -> Value:
@@ -51,14 +57,17 @@ def _blend(m: Module, even: Value, odd: Value, odd_share: Value) -> Value:
 class Sampler(wiring.Component):
     """One bilinear sampler, for the orientations whose `walks` it is given.
 
+    With an offset for each walk it has a twin, which blends the same four pixels into a sample of
+    the plane half a turn on. That plane comes out backwards, and needs no picture of its own.
+
     Ports:
         writes: the picture, from the loader.
         scan: which walk and colour, and when to take a sample or start a row.
         inside: whether the sample is within the disc. It comes MASK_LATENCY after `scan.sample`.
-        sample: the blend, or zero outside the disc.
+        samples: the blend and any twin's, or zero outside the disc.
         collision: of any picture bank.
 
-    Latency: LATENCY from `scan.sample` to `sample`.
+    Latency: LATENCY from `scan.sample` to `samples`.
     Throughput: a sample a cycle.
     """
 
@@ -66,15 +75,23 @@ class Sampler(wiring.Component):
     LATENCY = MASK_LATENCY + REGISTER
 
     def __init__(
-        self, *, walks: Sequence[Walk], size: int, colours: int, pictures: int, bank: RamLayout
+        self,
+        *,
+        walks: Sequence[Walk],
+        twin_offsets: Sequence[tuple[int, int]],
+        size: int,
+        colours: int,
+        pictures: int,
+        bank: RamLayout,
     ) -> None:
+        self._twin_offsets = twin_offsets
         self._walks, self._index_bits, self._bank = walks, bank_index_bits(size), bank
         super().__init__(
             {
                 "writes": In(picture_writes(bank.shape)),
                 "scan": In(scan_signature(len(walks), colours, pictures)),
                 "inside": In(1),
-                "sample": Out(8),
+                "samples": Out(data.ArrayLayout(8, 2 if twin_offsets else 1)),
                 "collision": Out(1),
             }
         )
@@ -82,8 +99,9 @@ class Sampler(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         x, y, step_x, step_y = zip(*self._walks, strict=True)
-        across = self._coordinate(m, "x", x, step_x, [-step for step in step_y])
-        down = self._coordinate(m, "y", y, step_y, step_x)
+        twin_x, twin_y = ([offset[axis] for offset in self._twin_offsets] for axis in (0, 1))
+        across = self._coordinate(m, "x", x, step_x, [-step for step in step_y], twin_x)
+        down = self._coordinate(m, "y", y, step_y, step_x, twin_y)
 
         corners, collisions = [], []
         for bank in range(PICTURE_BANKS):
@@ -100,12 +118,12 @@ class Sampler(wiring.Component):
             corners.append(register(m, ram.read.data, "corner"))
             collisions.append(ram.collision)
 
-        share_x = delay(m, across.odd_share, _READ_LATENCY, "share_x")
-        share_y = delay(m, down.odd_share, _READ_LATENCY + _BLEND_LATENCY, "share_y")
-        rows = [_blend(m, corners[bank], corners[bank + 1], share_x) for bank in (0, 2)]
-        blended = _blend(m, rows[0], rows[1], share_y)
-        rounded = (blended + rounding_offset(SAMPLE_SHIFT)) >> SAMPLE_SHIFT
-        m.d.comb += self.sample.eq(register(m, Mux(self.inside, rounded, 0), "masked", 8))
+        shares = zip(across.odd_shares, down.odd_shares, strict=True)
+        for sample, (share_x, share_y) in zip(self.samples, shares, strict=True):
+            rows = [_blend(m, corners[bank], corners[bank + 1], share_x) for bank in (0, 2)]
+            blended = _blend(m, rows[0], rows[1], delay(m, share_y, _BLEND_LATENCY, "share_y"))
+            rounded = (blended + rounding_offset(SAMPLE_SHIFT)) >> SAMPLE_SHIFT
+            m.d.comb += sample.eq(register(m, Mux(self.inside, rounded, 0), "masked", 8))
         m.d.comb += self.collision.eq(Cat(collisions).any())
         return m
 
@@ -116,6 +134,7 @@ class Sampler(wiring.Component):
         origins: Sequence[int],
         steps: Sequence[int],
         row_steps: Sequence[int],
+        twin_offsets: Sequence[int],
     ) -> _Coordinate:
         """Coordinates wrap outside the picture, where samples are masked anyway."""
         scan, bits = self.scan, COORDINATE_FRACTION_BITS + 1 + self._index_bits
@@ -133,7 +152,16 @@ class Sampler(wiring.Component):
         with m.If(scan.prime | scan.sample):
             m.d.sync += here.eq(Mux(new_row, next_row, here + step))
 
-        fraction = here[:COORDINATE_FRACTION_BITS][-BLEND_BITS:]
+        fraction = here[:COORDINATE_FRACTION_BITS]
         odd, pair = here[COORDINATE_FRACTION_BITS], here[-self._index_bits :]
         even_index = (pair + odd)[: self._index_bits]
-        return _Coordinate((even_index, pair), fraction ^ odd.replicate(BLEND_BITS))
+        share = register(m, _odd_share(fraction, odd), f"share_{axis}")
+        shares = [share]
+        if twin_offsets:
+            offset = lookup(m, scan.walk, twin_offsets, f"twin_offset_{axis}")
+            moved = register(m, fraction + offset, f"twin_{axis}", len(fraction) + 1)
+            # Either side of a pixel's centre, that pixel has all the weight.
+            twins = _odd_share(moved[:-1], register(m, odd, f"odd_{axis}"))
+            shares.append(Mux(moved[-1], share, twins))
+        late = [delay(m, each, _READ_LATENCY - REGISTER, f"share_{axis}") for each in shares]
+        return _Coordinate((even_index, pair), late)

@@ -1,8 +1,9 @@
 """The multipliers and accumulators. All lanes share each weight."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from amaranth import Module, Mux, Value, signed
+from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,6 +17,12 @@ from rin_hw.golden.arithmetic import ACTIVATION_BITS
 _PAIRING = _WIRE = _TOTAL = _CAPTURE = _CORRECTION = REGISTER
 
 
+class _Factors(NamedTuple):
+    values: list[Value]
+    early: int = 0
+    """Cycles by which they are ahead of those that had to be paired."""
+
+
 def _multiplier_latency(shape: ArrayShape) -> int:
     return Primitives.MULTIPLIER_LATENCY + _WIRE * shape.pipelined
 
@@ -24,12 +31,16 @@ def _product_latency(shape: ArrayShape) -> int:
     return _PAIRING * shape.paired + _multiplier_latency(shape)
 
 
+def _sum_latency(shape: ArrayShape) -> int:
+    return _product_latency(shape) + _TOTAL * (not shape.pipelined)
+
+
 class MacArray(wiring.Component):
     """Finished sums move to a queue, and leave it while the next ones build up.
 
     Sums wrap at `sum_bits`, which must hold each of them once its bias is added. Model proves a
-    width that does. A paired array works as `pairs` explains. The last `in_logic` multipliers do
-    without a DSP.
+    width that does. A paired array works as `pairs` explains, with one more multiplier for each
+    lane. Those come last, and the last `in_logic` multipliers do without a DSP.
 
     Ports:
         term: activations for each lane and weights for each channel, with `first` and `last`.
@@ -64,57 +75,68 @@ class MacArray(wiring.Component):
 
     @staticmethod
     def latency(shape: ArrayShape) -> int:
-        return _product_latency(shape) + _TOTAL + _CAPTURE + _CORRECTION * shape.paired
+        return _sum_latency(shape) + _CAPTURE + _CORRECTION * shape.paired
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         shape, term = self._shape, self.term
         channels, share = range(shape.multipliers_per_lane), shape.lanes_per_requantiser
-        first = delay(m, term.first, _product_latency(shape), "first")
-        capture = delay(m, term.last, _product_latency(shape) + _TOTAL, "capture")
-
-        def accumulated(product: Value) -> Value:
-            total = storage("total", self._sum)
-            m.d.sync += total.eq(Mux(first, product, total + product))
-            return total
+        first = delay(m, term.first, _sum_latency(shape) - _TOTAL, "first")
+        capture = delay(m, term.last, _sum_latency(shape), "capture")
 
         places = [(channel, lane) for channel in channels for lane in range(shape.lanes)]
         factors = [self._factors(m, *place) for place in places]
-        totals = dict(zip(places, map(accumulated, self._products(m, factors)), strict=True))
+        crosses = [self._cross_factors(lane) for lane in range(shape.lanes) if shape.paired]
+        sums = [self._summed(m, each, first) for each in self._products(m, factors + crosses)]
+        totals, cross_totals = dict(zip(places, sums, strict=False)), sums[len(places) :]
         for requantiser, output in enumerate(self.sums):
             lanes = range(requantiser * share, (requantiser + 1) * share)
             queue = [totals[channel, lane] for channel in channels for lane in lanes]
             head = self._drained(m, queue, capture, repeating=False)
             if shape.paired:
-                crosses = [accumulated(self._cross_product(m, lane)) for lane in lanes]
-                cross = self._drained(m, crosses, capture, repeating=True)
+                queue = [cross_totals[lane] for lane in lanes]
+                cross = self._drained(m, queue, capture, repeating=True)
                 head = register(m, head - cross, "corrected", self._sum)
             m.d.comb += output.eq(head)
         return m
 
-    def _factors(self, m: Module, channel: int, lane: int) -> tuple[Value, Value]:
+    def _factors(self, m: Module, channel: int, lane: int) -> _Factors:
         x, w = self.term.activations[lane], self.term.weights[channel]
         if not self._shape.paired:
-            return x[0], w[0]
-        left, right = (register(m, x[k] + w[1 - k], "pair", self._factor) for k in (0, 1))
-        return left, right
+            return _Factors([x[0], w[0]])
+        return _Factors([register(m, x[k] + w[1 - k], "pair", self._factor) for k in (0, 1)])
 
-    def _products(self, m: Module, factors: list[tuple[Value, Value]]) -> list[Value]:
+    def _cross_factors(self, lane: int) -> _Factors:
+        # A feature that has no partner meets a zero, so its top bit does not matter.
+        bits = ACTIVATION_BITS if self._shape.paired_features else ACTIVATION_BITS - 1
+        return _Factors([each[:bits].as_signed() for each in self.term.activations[lane]], _PAIRING)
+
+    def _products(self, m: Module, factors: list[_Factors]) -> list[Value]:
         in_dsps = len(factors) - self._in_logic
-        products = self._primitives.multiply(m, factors[:in_dsps])
+        on_time = [
+            (delay(m, left, early, "early"), delay(m, right, early, "early"))
+            for (left, right), early in factors[:in_dsps]
+        ]
+        products = self._primitives.multiply(m, on_time)
         return [
             *(delay(m, each, _WIRE * self._shape.pipelined, "far_product") for each in products),
             *(
-                logic_product(m, *each, _multiplier_latency(self._shape))
-                for each in factors[in_dsps:]
+                logic_product(m, left, right, early + _multiplier_latency(self._shape))
+                for (left, right), early in factors[in_dsps:]
             ),
         ]
 
-    def _cross_product(self, m: Module, lane: int) -> Value:
-        # A feature that has no partner meets a zero, so its top bit does not matter.
-        bits = ACTIVATION_BITS if self._shape.paired_features else ACTIVATION_BITS - 1
-        left, right = (each[:bits].as_signed() for each in self.term.activations[lane])
-        return logic_product(m, left, right, _product_latency(self._shape))
+    def _summed(self, m: Module, product: Value, first: Value) -> Value:
+        """Either form takes one cell a bit: the first on an ECP5, and the second on an iCE40."""
+        total = storage("total", self._sum)
+        if self._shape.pipelined:
+            # Here `first` comes a cycle early, and resets the flip-flops.
+            so_far = Signal(self._sum, name="so_far")
+            m.d.comb += so_far.eq(total + product)
+            m.d.sync += total.eq(Mux(first, 0, so_far))
+            return so_far
+        m.d.sync += total.eq(Mux(first, product, total + product))
+        return total
 
     def _drained(
         self, m: Module, totals: Sequence[Value], capture: Value, *, repeating: bool

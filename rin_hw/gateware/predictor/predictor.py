@@ -44,7 +44,7 @@ class Predictor(wiring.Component):
 
     Ports:
         features: the front end's loan.
-        scores: its own loan. Word t x stride + k has class k of pass t, in a field for each lane.
+        scores: its own loan. By pass, class and lane of a requantiser, with a field for each one.
         boot: the weights, if they are not in the bitstream.
         outputs: what the requantisers put out, for the probe.
         busy: the multipliers are at work.

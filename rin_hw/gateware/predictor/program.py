@@ -10,6 +10,8 @@ from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
+from amaranth.utils import ceil_log2
+
 from rin_hw.gateware.memory.layout import RamShape
 from rin_hw.golden.arithmetic import ACTIVATION_BITS, SCORE_BITS
 from rin_hw.golden.layers import Layer
@@ -133,9 +135,14 @@ class Program:
         return {place.bank: place.packing for place in places}
 
     def bank_shape(self, name: str, lanes: int) -> RamShape:
-        bits = SCORE_BITS if name == SCORES_BANK else ACTIVATION_BITS
+        """Of the features or a work bank."""
         fields = lanes * self.packings[name]
-        return RamShape(self.bank_depths[name], bits, fields, single_port=True)
+        return RamShape(self.bank_depths[name], ACTIVATION_BITS, fields, single_port=True)
+
+    def scores_shape(self, array: ArrayShape) -> RamShape:
+        """Scores are read one at a time, so a word need hold only those that come at once."""
+        depth = self.bank_depths[SCORES_BANK] << ceil_log2(array.lanes_per_requantiser)
+        return RamShape(depth, SCORE_BITS, array.requantisers, single_port=True)
 
     @property
     def work_banks(self) -> list[str]:

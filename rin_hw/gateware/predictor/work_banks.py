@@ -11,7 +11,7 @@ from rin_hw.gateware.common.pipeline import lookup, register, select
 from rin_hw.gateware.memory.layout import RamLayout
 from rin_hw.gateware.memory.ram import Ram, read_port, write_channel
 from rin_hw.gateware.predictor.ports import stage_signature
-from rin_hw.gateware.predictor.program import ArrayShape, Program
+from rin_hw.gateware.predictor.program import SCORES_BANK, ArrayShape, Program
 from rin_hw.gateware.predictor.requantiser import outputs_signature
 
 
@@ -55,7 +55,11 @@ class WorkBanks(wiring.Component):
             m.submodules[name] = bank = Ram(layout)
             writers = [step.target.bank == name for step in self._program.steps]
             is_target = lookup(m, self.stage.layer, writers, "is_target")
-            write_channel(m, bank.write, address, values, Mux(is_target, enables, 0))
+            if name == SCORES_BANK:
+                units = (is_target & self.outputs.valid).replicate(self._array.requantisers)
+                write_channel(m, bank.write, Cat(turn.index, address), self.outputs.payload, units)
+            else:
+                write_channel(m, bank.write, address, values, Mux(is_target, enables, 0))
             wiring.connect(m, wiring.flipped(getattr(self.banks, name)), bank.read)
             collisions.append(bank.collision)
         m.d.comb += self.collision.eq(Cat(collisions).any())
@@ -72,7 +76,7 @@ class WorkBanks(wiring.Component):
         ]
         is_kept = stage.layer == len(program.backbone) - 1
         first = register(m, Mux(is_kept, select(stage.pass_index, starts), 0), "first_word")
-        depth = max(layout.shape.depth for layout in self._banks.values())
+        depth = max(program.bank_depths[name] for name in self._banks)
         address = Signal(range(depth * packing), name="address")
         with m.If(stage.preparing | word_end):
             m.d.sync += address.eq(Mux(stage.preparing, first, address + 1))

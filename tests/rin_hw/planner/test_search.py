@@ -6,6 +6,7 @@ from rin_hw.boards import BOARDS
 from rin_hw.golden.defaults import default_network
 from rin_hw.golden.description import Network
 from rin_hw.golden.layers import Conv, MaxPool, Residual
+from rin_hw.golden.random_model import random_model
 from rin_hw.planner.search import require_fit
 from rin_hw.support.errors import InputError, JobError
 
@@ -46,6 +47,12 @@ def test_the_shipped_model_fits_every_board(board):
 @pytest.mark.parametrize(("colours", "classes"), [(1, 1), (3, 6), (1, 100), (3, 100)])
 def test_the_default_network_fits_the_icebreaker(colours, classes):
     require_fit(default_network(32, colours, classes), "icebreaker")
+
+
+@pytest.mark.parametrize("classes", [1, 6, 20, 50, 100])
+def test_the_usual_colour_network_gets_twins_and_pairs_on_the_icebreaker(classes):
+    best = rin_hw.plan(random_model(default_network(32, 3, classes)), "icebreaker")[0]
+    assert best["fits"] and best["images_per_second"] >= 1700
 
 
 def test_a_refusal_names_resource_layer_and_remedy():
