@@ -5,7 +5,8 @@ Verilog that is simulated must be the Verilog that is synthesised.
 """
 
 import math
-from typing import ClassVar
+from functools import cache
+from typing import ClassVar, NamedTuple
 
 from amaranth import Instance, Module, Signal, Value
 from amaranth.build import Platform
@@ -22,30 +23,41 @@ _SIZES = {
     "85F": Resources(83_640, 156, 208),
 }
 _AIMS = (
-    (112.5, 10_000, 60),
+    (131.25, 18_500, 100),
+    (112.5, 18_500, 140),
     (100, 30_000, 120),
-    (87.5, 30_000, math.inf),
-    (87.5, math.inf, 170),
-    (75, math.inf, math.inf),
+    (87.5, math.inf, math.inf),
 )
 """The clock in MHz at speed grade 6, for up to so much logic and so many memory blocks."""
 _FASTER_GRADES_MHZ = {"7": 12.5, "8": 30}
 _NEXTPNR_PREFIXES = {"LFE5U": "--", "LFE5UM": "--um-", "LFE5UM5G": "--um5g-"}
 
 
-def _dividers(input_hz: float, wanted_hz: float) -> tuple[float, int, int, int]:
-    """The output frequency and the input, feedback and output dividers, within the limits."""
-    hz, divider, feedback = min(
-        (
-            (input_hz / divider * feedback, divider, feedback)
-            for divider in range(1, 129)
-            if 10e6 <= input_hz / divider <= 400e6
-            for feedback in range(1, 81)
-        ),
-        key=lambda choice: abs(choice[0] - wanted_hz),
+class _Dividers(NamedTuple):
+    """The loop runs through CLKOP, at the phase detector's rate. CLKOS drives the design."""
+
+    hz: float
+    input: int
+    loop: int
+    output: int
+
+
+@cache
+def _dividers(input_hz: float, wanted_hz: float) -> _Dividers:
+    """The nearest within the limits, with the fastest detector and the oscillator in mid-range."""
+
+    def miss(choice: _Dividers) -> tuple[float, ...]:
+        return round(abs(choice.hz - wanted_hz)), choice.input, abs(choice.hz * choice.output - 6e8)
+
+    choices = (
+        _Dividers(oscillator / output, divider, loop, output)
+        for divider in range(1, 129)
+        if 10e6 <= input_hz / divider <= 400e6
+        for loop in range(1, 81)
+        if 400e6 <= (oscillator := input_hz / divider * loop) <= 800e6
+        for output in (int(oscillator // wanted_hz), int(oscillator // wanted_hz) + 1)
     )
-    # The oscillator runs from 400 to 800 MHz.
-    return hz, divider, feedback, round(600e6 / hz)
+    return min(choices, key=miss)
 
 
 class Ecp5(Family):
@@ -77,7 +89,7 @@ class Ecp5(Family):
     camera_costs: ClassVar = {"fixed": 700, "search": 800, "colour": 250, "frame_rows": 60}
     # A multiplier has a path between its own registers that nextpnr does not check. Trellis gives
     # it 3.93 ns at the slowest grade, and the fastest of these clocks leaves it 7.
-    clocks_mhz = (137.5, 125, 112.5, 100, 87.5, 75, 62.5, 50)
+    clocks_mhz = (137.5, 131.25, 125, 112.5, 100, 87.5, 75, 62.5, 50)
     slow_block_ram = True
     # With dozens, the array is too dense for the router to finish in reasonable time.
     spare_multipliers = 4
@@ -97,14 +109,15 @@ class Ecp5(Family):
         return 1e6 * (aim + _FASTER_GRADES_MHZ.get(platform.speed, 0))
 
     def pll_output_hz(self, input_hz: float, wanted_hz: float) -> float:
-        return _dividers(input_hz, wanted_hz)[0]
+        return _dividers(input_hz, wanted_hz).hz
 
     def pll(self, m: Module, platform: Platform, wanted_hz: float) -> tuple[Value, Value]:
-        _, divider, feedback, output = _dividers(platform.default_clk_frequency, wanted_hz)
+        _, divider, loop, output = _dividers(platform.default_clk_frequency, wanted_hz)
         m.submodules.clock_pin = pin = io.Buffer(
             "i", platform.request(platform.default_clk, dir="-")
         )
         clock, locked = Signal(name="clock"), Signal(name="pll_locked")
+        feedback = Signal(name="pll_feedback")
         m.submodules.pll = Instance(
             "EHXPLLL",
             *(("i", name, 0) for name in ("RST", "STDBY", "PLLWAKESYNC", "ENCLKOP")),
@@ -113,14 +126,18 @@ class Ecp5(Family):
             a_MFG_ENABLE_FILTEROPAMP="1",
             a_MFG_GMCREF_SEL="2",
             p_CLKI_DIV=divider,
-            p_CLKFB_DIV=feedback,
-            p_CLKOP_DIV=output,
-            p_CLKOP_CPHASE=output - 1,
+            p_CLKFB_DIV=1,
+            p_CLKOP_DIV=loop,
+            p_CLKOP_CPHASE=loop - 1,
             p_CLKOP_ENABLE="ENABLED",
+            p_CLKOS_DIV=output,
+            p_CLKOS_CPHASE=output - 1,
+            p_CLKOS_ENABLE="ENABLED",
             p_FEEDBK_PATH="CLKOP",
             i_CLKI=pin.i,
-            i_CLKFB=clock,
-            o_CLKOP=clock,
+            i_CLKFB=feedback,
+            o_CLKOP=feedback,
+            o_CLKOS=clock,
             o_LOCK=locked,
         )
         return clock, locked

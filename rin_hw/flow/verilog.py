@@ -31,6 +31,8 @@ _SCRIPT = [
     # One flat module of plain assignments is what simulators run fastest.
     "proc -norom",
     "flatten -noscopeinfo",
+    # Amaranth can only mark a register's wire, and Yosys keeps only marked cells apart.
+    "setattr -set keep 1 a:keep %ci1:+[Q] t:$dff %i",
     # Nothing depends on the zeros that Amaranth puts in a RAM, and they slow every tool.
     f"delete t:$meminit_v2 r:MEMID=*{RAM_PREFIX}* %i",
     "memory_collect",

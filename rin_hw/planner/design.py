@@ -70,10 +70,10 @@ class Design:
 
     def layout(self, memory: str, shape: RamShape | None = None) -> RamLayout:
         """Of one of the core's memories, or of another with the given `shape`."""
-        feeds_array = memory in (*FEATURE_BANKS, *self.folding.program.work_banks, "weights")
+        far = ("picture", *FEATURE_BANKS, *self.folding.program.work_banks, "weights", "biases")
         return lay_out(
             shape or self.memories[memory],
             self.primitives,
             large=memory in self.large_rams,
-            pipelined=feeds_array and self.folding.pipelined,
+            pipelined=memory in far and self.folding.pipelined,
         )

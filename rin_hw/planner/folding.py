@@ -57,7 +57,9 @@ class Folding:
 
     @property
     def planes(self) -> Planes:
-        return Planes(self.network, self.lanes, self.samplers, self.pictures, self.twins)
+        return Planes(
+            self.network, self.lanes, self.samplers, self.pictures, self.twins, self.pipelined
+        )
 
     @property
     def array(self) -> ArrayShape:

@@ -65,8 +65,9 @@ def test_each_pll_setting_is_within_the_chips_limits_and_gives_its_clock(family,
             assert 16e6 <= clock_hz <= 50e6, "the PLL's slowest output and the DSP's fastest clock"
         else:
             detector = oscillator / setting["CLKI_DIV"]
-            assert detector * setting["CLKFB_DIV"] == pytest.approx(clock_hz / 1e6)
-            assert detector >= 10 and 400e6 <= clock_hz * setting["CLKOP_DIV"] <= 800e6
+            vco = detector * setting["CLKFB_DIV"] * setting["CLKOP_DIV"]
+            assert detector >= 10 and 400 <= vco <= 800
+            assert vco / setting["CLKOS_DIV"] == pytest.approx(clock_hz / 1e6)
 
 
 @pytest.mark.parametrize(

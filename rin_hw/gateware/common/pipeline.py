@@ -31,6 +31,13 @@ def register(m: Module, value: Value, name: str, shape: Shape | range | None = N
     return held
 
 
+def own_register(m: Module, value: Value, name: str) -> Signal:
+    """One that synthesis will not merge with its like, so that it can lie near its readers."""
+    held = Signal(value.shape(), name=name, reset_less=True, attrs={"keep": 1})
+    m.d.sync += held.eq(value)
+    return held
+
+
 def delay(m: Module, value: Value, cycles: int, name: str) -> Value:
     for _ in range(cycles):
         value = register(m, value, name)

@@ -83,7 +83,7 @@ class FrontEnd(wiring.Component):
 
     @staticmethod
     def pass_cycles(planes: Planes) -> int:
-        last_sample = Reorientation.scan_cycles(planes) + Reorientation.LATENCY
+        last_sample = Reorientation.scan_cycles(planes) + Reorientation.latency(planes)
         replay = planes.twins * RowBuffer.latency(row_shape(planes.network, planes.readers))
         return last_sample + GaborUnit.latency(planes.network.gabor) + replay
 

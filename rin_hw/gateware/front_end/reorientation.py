@@ -28,6 +28,8 @@ class Planes(NamedTuple):
     """How many each sampler holds. With two, the next is loaded while one is scanned."""
     twins: bool = False
     """Whether the second half of the samplers are twins of the first."""
+    pipelined: bool = False
+    """Whether the picture's banks are."""
 
     @property
     def readers(self) -> int:
@@ -62,11 +64,9 @@ class Reorientation(wiring.Component):
             A twin's rows and columns run backwards.
         collision: of any picture bank.
 
-    Latency: LATENCY from the read of a sample to `samples`.
+    Latency: `latency` from the read of a sample to `samples`.
     Throughput: a pass in `scan_cycles`.
     """
-
-    LATENCY = Sampler.LATENCY
 
     def __init__(self, planes: Planes, *, bank: RamLayout) -> None:
         self._planes, self._bank = planes, bank
@@ -78,6 +78,10 @@ class Reorientation(wiring.Component):
                 "collision": Out(1),
             }
         )
+
+    @staticmethod
+    def latency(planes: Planes) -> int:
+        return Sampler.latency(pipelined=planes.pipelined)
 
     @staticmethod
     def scan_cycles(planes: Planes) -> int:
@@ -116,7 +120,7 @@ class Reorientation(wiring.Component):
             loader.picture.release.eq(scan.done),
             self.control.loaded.eq(loader.picture.full),
             self.control.bad.eq(loader.picture.bad),
-            self.samples.valid.eq(delay_strobe(m, sample, Sampler.LATENCY, "sampled")),
+            self.samples.valid.eq(delay_strobe(m, sample, self.latency(planes), "sampled")),
         ]
 
         inside = self._inside_disc(m, scan["column"].index, scan["row"].index)
@@ -151,4 +155,4 @@ class Reorientation(wiring.Component):
         margins = [(~line).sum() // 2 if line.any() else grid for line in taken]
         from_side = [min(index, grid - 1 - index) for index in range(grid)]
         inside = lookup(m, column, from_side, "from_side") >= lookup(m, row, margins, "margin")
-        return delay(m, inside, Sampler.MASK_LATENCY - REGISTER, "inside")
+        return delay(m, inside, self.latency(self._planes) - 2 * REGISTER, "inside")

@@ -7,18 +7,29 @@ from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rin_hw.gateware.common.pipeline import REGISTER, delay, lookup, register, select, storage
+from rin_hw.gateware.common.pipeline import (
+    REGISTER,
+    delay,
+    delay_strobe,
+    lookup,
+    register,
+    select,
+    storage,
+)
 from rin_hw.gateware.front_end.loader import PICTURE_BANKS, bank_index_bits, picture_writes
 from rin_hw.gateware.memory.layout import RamLayout
-from rin_hw.gateware.memory.ram import BLOCK_LATENCY, Ram
+from rin_hw.gateware.memory.ram import Ram
 from rin_hw.golden.arithmetic import rounding_offset
 from rin_hw.golden.reorientation import BLEND_BITS, COORDINATE_FRACTION_BITS, SAMPLE_SHIFT, Walk
 
 SETUP_STATES = ("clear", "origin", "prime")
 """The cycles before each plane, which bring the coordinates to its first sample."""
-_READ_LATENCY = BLOCK_LATENCY + REGISTER
-"""An ECP5 block RAM takes half a cycle to answer, which leaves no time for an adder."""
 _BLEND_LATENCY = 2 * REGISTER
+
+
+def _read_latency(*, pipelined: bool) -> int:
+    """A block is too slow to share a cycle with an adder, and so is a wire to a far one."""
+    return Ram.read_latency(pipelined=pipelined) + REGISTER
 
 
 def scan_signature(walks: int, colours: int, pictures: int) -> wiring.Signature:
@@ -63,16 +74,13 @@ class Sampler(wiring.Component):
     Ports:
         writes: the picture, from the loader.
         scan: which walk and colour, and when to take a sample or start a row.
-        inside: whether the sample is within the disc. It comes MASK_LATENCY after `scan.sample`.
+        inside: whether the sample is within the disc. It comes a cycle before `samples`.
         samples: the blend and any twin's, or zero outside the disc.
         collision: of any picture bank.
 
-    Latency: LATENCY from `scan.sample` to `samples`.
+    Latency: `latency` from `scan.sample` to `samples`.
     Throughput: a sample a cycle.
     """
-
-    MASK_LATENCY = _READ_LATENCY + 2 * _BLEND_LATENCY
-    LATENCY = MASK_LATENCY + REGISTER
 
     def __init__(
         self,
@@ -96,6 +104,10 @@ class Sampler(wiring.Component):
             }
         )
 
+    @staticmethod
+    def latency(*, pipelined: bool) -> int:
+        return _read_latency(pipelined=pipelined) + 2 * _BLEND_LATENCY + REGISTER
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
         x, y, step_x, step_y = zip(*self._walks, strict=True)
@@ -103,19 +115,22 @@ class Sampler(wiring.Component):
         across = self._coordinate(m, "x", x, step_x, [-step for step in step_y], twin_x)
         down = self._coordinate(m, "y", y, step_y, step_x, twin_y)
 
+        # The one register of `_read_latency` goes before a memory that has its own after it.
+        before, after = (REGISTER, 0) if self._bank.pipelined else (0, REGISTER)
         corners, collisions = [], []
         for bank in range(PICTURE_BANKS):
             m.submodules[f"picture{bank}"] = ram = Ram(self._bank)
             odd_row, odd_column = divmod(bank, 2)
             column, row = across.index_by_parity[odd_column], down.index_by_parity[odd_row]
+            address = Cat(self.scan.slot, column, row, self.scan.colour)
             m.d.comb += [
                 ram.write.address.eq(self.writes.address),
                 ram.write.data.eq(self.writes.data),
                 ram.write.enables.eq(self.writes.banks[bank]),
-                ram.read.address.eq(Cat(self.scan.slot, column, row, self.scan.colour)),
-                ram.read.wanted.eq(self.scan.sample),
+                ram.read.address.eq(delay(m, address, before, "address")),
+                ram.read.wanted.eq(delay_strobe(m, self.scan.sample, before, "wanted")),
             ]
-            corners.append(register(m, ram.read.data, "corner"))
+            corners.append(delay(m, ram.read.data, after, "corner"))
             collisions.append(ram.collision)
 
         shares = zip(across.odd_shares, down.odd_shares, strict=True)
@@ -163,5 +178,6 @@ class Sampler(wiring.Component):
             # Either side of a pixel's centre, that pixel has all the weight.
             twins = _odd_share(moved[:-1], register(m, odd, f"odd_{axis}"))
             shares.append(Mux(moved[-1], share, twins))
-        late = [delay(m, each, _READ_LATENCY - REGISTER, f"share_{axis}") for each in shares]
+        wait = _read_latency(pipelined=self._bank.pipelined) - REGISTER
+        late = [delay(m, each, wait, f"share_{axis}") for each in shares]
         return _Coordinate((even_index, pair), late)

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from rin_hw.gateware.common.pipeline import REGISTER, delay_strobe, flow, lookup, register, storage
 from rin_hw.gateware.memory.layout import RamLayout
-from rin_hw.gateware.memory.ram import BLOCK_LATENCY, Ram
+from rin_hw.gateware.memory.ram import Ram
 from rin_hw.gateware.predictor.drain import DRAIN_START, follow_drain
 from rin_hw.gateware.predictor.pairs import bias_correction
 from rin_hw.gateware.predictor.ports import stage_signature
@@ -18,7 +18,9 @@ from rin_hw.gateware.predictor.program import ArrayShape, Program
 from rin_hw.golden.arithmetic import rounding_offset
 from rin_hw.golden.model import LayerWeights
 
-_READ_LATENCY = BLOCK_LATENCY + REGISTER
+
+def _read_latency(*, pipelined: bool) -> int:
+    return Ram.read_latency(pipelined=pipelined) + REGISTER
 
 
 def bias_words(
@@ -43,11 +45,9 @@ class Biases(wiring.Component):
         start: a set of sums is coming.
         biases: the bias of each of them, in the order in which they drain.
 
-    Latency: LATENCY from `start` to the first bias.
+    Latency: `latency` from `start` to the first bias.
     Throughput: a set in `drain_cycles`.
     """
-
-    LATENCY = DRAIN_START + _READ_LATENCY
 
     def __init__(
         self, program: Program, array: ArrayShape, *, memory: RamLayout, contents: np.ndarray
@@ -60,6 +60,10 @@ class Biases(wiring.Component):
                 "biases": Out(flow(signed(memory.shape.bits))),
             }
         )
+
+    @staticmethod
+    def latency(*, pipelined: bool) -> int:
+        return DRAIN_START + _read_latency(pipelined=pipelined)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -75,9 +79,10 @@ class Biases(wiring.Component):
         address = storage("address", len(memory.read.address))
         with m.If(stage.preparing | drain.lane.wraps):
             m.d.sync += address.eq(Mux(stage.preparing | (address == last), first, address + 1))
+        late = _read_latency(pipelined=self._memory.pipelined)
         m.d.comb += [
             memory.read.address.eq(address),
             self.biases.payload.eq(register(m, memory.read.data.as_signed(), "bias")),
-            self.biases.valid.eq(delay_strobe(m, drain.active, _READ_LATENCY, "valid")),
+            self.biases.valid.eq(delay_strobe(m, drain.active, late, "valid")),
         ]
         return m

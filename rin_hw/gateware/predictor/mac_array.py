@@ -8,13 +8,14 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from rin_hw.boards.primitives import Primitives
-from rin_hw.gateware.common.pipeline import REGISTER, delay, register, storage
+from rin_hw.gateware.common.pipeline import REGISTER, delay, own_register, register, storage
 from rin_hw.gateware.common.products import logic_product
 from rin_hw.gateware.predictor.pairs import factor_bits
 from rin_hw.gateware.predictor.program import ArrayShape
 from rin_hw.golden.arithmetic import ACTIVATION_BITS
 
-_PAIRING = _WIRE = _TOTAL = _CAPTURE = _CORRECTION = REGISTER
+_PAIRING = _WIRE = _TOTAL = _CAPTURE = _CORRECTION = _RELAY = REGISTER
+_SUMS_OF_A_RELAY = 8
 
 
 class _Factors(NamedTuple):
@@ -81,24 +82,36 @@ class MacArray(wiring.Component):
         m = Module()
         shape, term = self._shape, self.term
         channels, share = range(shape.multipliers_per_lane), shape.lanes_per_requantiser
-        first = delay(m, term.first, _sum_latency(shape) - _TOTAL, "first")
-        capture = delay(m, term.last, _sum_latency(shape), "capture")
-
+        late = _sum_latency(shape)
         places = [(channel, lane) for channel in channels for lane in range(shape.lanes)]
         factors = [self._factors(m, *place) for place in places]
         crosses = [self._cross_factors(lane) for lane in range(shape.lanes) if shape.paired]
-        sums = [self._summed(m, each, first) for each in self._products(m, factors + crosses)]
-        totals, cross_totals = dict(zip(places, sums, strict=False)), sums[len(places) :]
+        products = self._products(m, factors + crosses)
+        own, cross_products = dict(zip(places, products, strict=False)), products[len(places) :]
+        first = delay(m, term.first, late - _TOTAL - _RELAY, "first")
+        capture = delay(m, term.last, late - _RELAY, "capture")
+
+        def drained(queue: list[Value], *, repeating: bool) -> Value:
+            firsts, captures = (self._relayed(m, each, len(queue)) for each in (first, capture))
+            totals = [self._summed(m, *each) for each in zip(queue, firsts, strict=True)]
+            return self._drained(m, totals, captures, repeating=repeating)
+
         for requantiser, output in enumerate(self.sums):
             lanes = range(requantiser * share, (requantiser + 1) * share)
-            queue = [totals[channel, lane] for channel in channels for lane in lanes]
-            head = self._drained(m, queue, capture, repeating=False)
+            queue = [own[channel, lane] for channel in channels for lane in lanes]
+            head = drained(queue, repeating=False)
             if shape.paired:
-                queue = [cross_totals[lane] for lane in lanes]
-                cross = self._drained(m, queue, capture, repeating=True)
+                cross = drained([cross_products[lane] for lane in lanes], repeating=True)
                 head = register(m, head - cross, "corrected", self._sum)
             m.d.comb += output.eq(head)
         return m
+
+    def _relayed(self, m: Module, strobe: Value, sums: int) -> list[Value]:
+        """A copy for each sum. One wire to all of a large array would be slow to route."""
+        if not self._shape.pipelined:
+            return [register(m, strobe, "relay")] * sums
+        relays = [own_register(m, strobe, "relay") for _ in range(0, sums, _SUMS_OF_A_RELAY)]
+        return [relays[index // _SUMS_OF_A_RELAY] for index in range(sums)]
 
     def _factors(self, m: Module, channel: int, lane: int) -> _Factors:
         x, w = self.term.activations[lane], self.term.weights[channel]
@@ -139,11 +152,11 @@ class MacArray(wiring.Component):
         return total
 
     def _drained(
-        self, m: Module, totals: Sequence[Value], capture: Value, *, repeating: bool
+        self, m: Module, totals: Sequence[Value], captures: Sequence[Value], *, repeating: bool
     ) -> Value:
         """One of the captured totals in each cycle, and if `repeating`, round and round."""
         held = [storage("held", self._sum) for _ in totals]
         behind = [*held[1:], held[0] if repeating else totals[-1]]
-        for each, total, following in zip(held, totals, behind, strict=True):
+        for each, capture, total, following in zip(held, captures, totals, behind, strict=True):
             m.d.sync += each.eq(Mux(capture, total, following))
         return held[0]

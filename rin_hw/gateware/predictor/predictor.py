@@ -141,12 +141,13 @@ class Predictor(wiring.Component):
         wiring.connect(m, wiring.flipped(self.scores.read), work.banks.scores)
 
         terms, sums_due = sequencer.terms, _sum_latency(program, shape, read_latency)
+        biases_due = sums_due - Biases.latency(pipelined=memories["biases"].pipelined)
         m.d.comb += [
             array.term.activations.eq(activations.word),
             array.term.weights.eq(weights.word),
             array.term.first.eq(delay(m, terms.first, fetch, "first")),
             array.term.last.eq(delay_strobe(m, terms.last, fetch, "last")),
-            biases.start.eq(delay_strobe(m, terms.last, sums_due - Biases.LATENCY, "last")),
+            biases.start.eq(delay_strobe(m, terms.last, biases_due, "last")),
             requantisers.sums.eq(array.sums),
             self.busy.eq(terms.valid),
             self.collision.eq(weights.collision | work.collision),
