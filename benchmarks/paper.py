@@ -27,7 +27,7 @@ from rin_hw.golden.model import Model, ObjectClass, Readout
 from rin_hw.golden.model_file import save_model
 from rin_hw.golden.nn import inference, preparation, training
 from rin_hw.golden.nn.augmentation import as_planes
-from rin_hw.golden.nn.fitting import Progress, fit_floats
+from rin_hw.golden.nn.fitting import fit_floats
 from rin_hw.golden.nn.reorientation import SAMPLE_UNIT
 from rin_hw.golden.nn.shared_layers import shared_stack
 from rin_hw.golden.presets import PRESETS
@@ -72,11 +72,11 @@ def _reader_for(network: Network, data: TrainingSet) -> Model:
     return replace(random_model(network), readout=readout, preprocessing=data.preprocessing)
 
 
-def train_control(
-    data: TrainingSet, recipe: Recipe, *, turned: bool, progress: Progress = progress
-) -> PlainCnn:
+def train_control(data: TrainingSet, recipe: Recipe, *, turned: bool) -> PlainCnn:
     augmentation = msgspec.structs.replace(recipe.augmentation, turn=turned)
-    recipe = recipe.changed(loss="paper", blanks=0, scribbles=0, augmentation=augmentation)
+    recipe = recipe.changed(
+        one_plane=None, loss="paper", blanks=0, scribbles=0, augmentation=augmentation
+    )
     held = preparation.held_out(data, recipe)
     batches = preparation.training_batches(data, held, recipe, progress)
     return fit_floats(lambda: PlainCnn(batches.network), batches, None, progress)
@@ -99,15 +99,15 @@ def measure_rin(
     folder: Path, data: TrainingSet, recipe: Recipe, out: Path | None
 ) -> dict[str, Any]:
     checkpoint = out and preparation.checkpoint_path(out, data, recipe)
-    started = time.perf_counter()
+    started = time.process_time()
     model = training.train(data, recipe, checkpoint=checkpoint, progress=progress)
-    minutes = round((time.perf_counter() - started) / 60, 1)
+    minutes = round((time.process_time() - started) / 60, 1)
     if out and checkpoint:
         save_model(model, out)
         checkpoint.unlink()
     figures = evaluate(model, folder, rotate=True, scorer=inference.score_tables).summary()
     validation = model.training["validation"]["error_percent"]
-    return figures | {"validation_error_percent": validation, "minutes": minutes}
+    return figures | {"validation_error_percent": validation, "core_minutes": minutes}
 
 
 def main() -> None:

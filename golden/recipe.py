@@ -61,13 +61,11 @@ class Augmentation(Record, frozen=True, kw_only=True):
     """How far to blend towards a blurred copy, or away from it."""
     noise: float = 8.0
     """Standard deviation, in grey levels."""
-    cover: float = 0.0
-    """The width of a disc that hides part of the picture, as a share of the picture's."""
     glare: float | None = None
     """The share of pictures that get a lamp's reflection. By default only dials get any."""
 
     def __post_init__(self) -> None:
-        for name in ("shift", "strain", "ripple", "light", "dapple", "cover"):
+        for name in ("shift", "strain", "ripple", "light", "dapple"):
             require_range(name, getattr(self, name), 0, 0.5)
         for name in ("stroke", "blur"):
             require_range(name, getattr(self, name), 0, 1)
@@ -115,8 +113,6 @@ class Recipe(Record, frozen=True, kw_only=True):
     smooth_planes: bool = False
     """Train on planes without the hardware's interpolation pattern. Where pictures are never
     turned, a network would learn to tell the upright plane by that pattern."""
-    teacher_epochs: int = 0
-    """Of a wide, plain network that is trained first, and whose answers are then taught too."""
     learning_rate: float = 0.01
     weight_decay: float = 0.02
     gabor_share: float = 0.5
@@ -159,7 +155,6 @@ class Recipe(Record, frozen=True, kw_only=True):
             ("size", 8, 64),
             ("orientations", 3, 64),
             ("epochs", 1, 100_000),
-            ("teacher_epochs", 0, 100_000),
             ("seed", 0, 2**32 - 1),
             ("batch", 2, 4096),
             ("learning_rate", 1e-6, 1),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from msgspec.structs import replace
-from torch import Tensor, nn
+from torch import Tensor
 
 from rin_hw.golden.description import Network
 from rin_hw.golden.nn import negatives, ranks
@@ -42,8 +42,6 @@ class Batches:
     """The user's own pictures of no object."""
     stubborn: tuple[Tensor, ...] = ()
     """Blank pictures that the network takes for a class. One of them joins every batch."""
-    teacher: nn.Module | None = None
-    """A trained network whose scores for the real pictures are to be learnt too."""
 
     def draw(self, steps: int, *, shared: bool = False) -> Iterator[Batch]:
         """Every class equally often, and within a class every picture.

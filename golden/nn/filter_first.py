@@ -34,7 +34,7 @@ def filter_then_turn(mother: OrientedFilter, pictures: Tensor, planes: slice) ->
     size, (side, channels), kernel = network.size, network.features, network.gabor.kernel
     steps = torch.arange(network.orientations, device=device)[planes]
     turns = (steps + 0.5) / network.orientations
-    inside = coordinates(size, device).norm(dim=-1) * size <= size - RIM
+    inside = coordinates(size).to(device).norm(dim=-1) * size <= size - RIM
     greys = (as_planes(pictures) * inside * _SAMPLE_GAIN).reshape(-1, 1, size, size)
     bank = filter_bank(mother, turns).reshape(-1, 1, kernel, kernel)
     responses = functional.conv2d(greys, bank, padding=kernel - 1)

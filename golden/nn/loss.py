@@ -9,9 +9,6 @@ from torch.nn import functional
 from rin_hw.golden.model import NO_POSE
 from rin_hw.golden.recipe import Recipe
 
-TEMPERATURE = 3
-"""Evens out a teacher's odds, so that its second and third choices count too."""
-
 
 class Batch(NamedTuple):
     pictures: Tensor
@@ -41,12 +38,10 @@ def loss(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     # Log-sum-exp stands in for the hardware's maximum, and gives every orientation a gradient.
     total = functional.cross_entropy(functional.pad(scores.logsumexp(1), (0, 1)), labels)
 
-    rings = scores[:real].take_along_dim(batch.labels[:, None, None], 2)[..., 0]
+    rings = scores[torch.arange(real, device=scores.device), :, batch.labels]
     posed = batch.symmetries != NO_POSE
     period = (orientations / batch.symmetries.clamp(min=1))[:, None]
-    steps = (
-        torch.arange(orientations, device=scores.device) + 0.5 - orientations * batch.turns[:, None]
-    )
+    steps = torch.arange(orientations).to(scores) + 0.5 - orientations * batch.turns[:, None]
     offsets = (steps + period / 2) % period - period / 2
     # The logarithm of a Gaussian is a parabola, and a parabola is what the decision fits.
     target = (-0.5 * (offsets / recipe.peak_width) ** 2).softmax(1)
@@ -55,12 +50,6 @@ def loss(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     if recipe.angle_loss:
         errors = errors + recipe.angle_loss * (target * _vertex_errors(rings, offsets)).sum(1)
     return total + (errors * posed).mean()
-
-
-def teaching_loss(scores: Tensor, taught: Tensor) -> Tensor:
-    """How far each picture's odds among the classes are from those that a teacher gives."""
-    ours, theirs = ((each.logsumexp(1) / TEMPERATURE).log_softmax(1) for each in (scores, taught))
-    return TEMPERATURE**2 * functional.kl_div(ours, theirs, reduction="batchmean", log_target=True)
 
 
 def _vertex_errors(rings: Tensor, offsets: Tensor) -> Tensor:

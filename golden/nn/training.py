@@ -1,6 +1,5 @@
 """From a training set and a recipe to a finished integer model."""
 
-import dataclasses
 from functools import partial
 from pathlib import Path
 
@@ -12,32 +11,16 @@ from torch import nn
 from rin_hw.golden.arithmetic import SCORE_UNIT
 from rin_hw.golden.data import TrainingSet
 from rin_hw.golden.model import FULL_TURN, LayerWeights, Model, ObjectClass, Readout
-from rin_hw.golden.nn import ranks, validation
+from rin_hw.golden.nn import validation
 from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.directions import counter_clockwise
 from rin_hw.golden.nn.fitting import Progress, fit_floats, fit_integers
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.lowering import lower
 from rin_hw.golden.nn.preparation import held_out, training_batches
-from rin_hw.golden.nn.teacher import Teacher
 from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import Recipe
 from rin_hw.support.errors import InputError
-
-
-def _with_teacher(batches: Batches, checkpoint: Path | None, progress: Progress) -> Batches:
-    recipe = batches.recipe
-    if not recipe.teacher_epochs:
-        return batches
-    plain = recipe.changed(epochs=recipe.teacher_epochs, one_plane=None, loss="paper")
-    teacher = fit_floats(
-        partial(Teacher, batches.network),
-        dataclasses.replace(batches, recipe=plain),
-        checkpoint and checkpoint.with_suffix(".teacher"),
-        lambda message: progress(f"teacher: {message}"),
-        recordable=True,
-    )
-    return dataclasses.replace(batches, teacher=teacher.to(ranks.device()))
 
 
 def _floats(
@@ -45,7 +28,7 @@ def _floats(
 ) -> RotationInvariantNetwork:
     filter_first = batches.recipe.order == "filter_first"
     make = partial(RotationInvariantNetwork, batches.network, backbone, filter_first=filter_first)
-    return fit_floats(make, batches, checkpoint, progress, recordable=backbone is None)
+    return fit_floats(make, batches, checkpoint, progress)
 
 
 def _more_lenient(weights: tuple[LayerWeights, ...], log_odds: float) -> tuple[LayerWeights, ...]:
@@ -66,7 +49,6 @@ def train_floats(
     data, _ = counter_clockwise(data)
     batches = training_batches(data, held_out(data, recipe), recipe, progress)
     with torch.random.fork_rng(devices=[]):
-        batches = _with_teacher(batches, checkpoint, progress)
         return _floats(batches, backbone, checkpoint, progress)
 
 
@@ -101,7 +83,6 @@ def train(
             f"training {network.parameters:,} parameters on {len(batches.labels):,} pictures "
             f"of {network.classes} classes, with {held.sum():,} held out"
         )
-        batches = _with_teacher(batches, checkpoint, progress)
         trained = _floats(batches, backbone, checkpoint, progress)
         quantised = fit_integers(trained, batches, progress)
 
