@@ -34,6 +34,8 @@ def count_cycles(folding: Folding) -> Cycles:
     backbone = sum(with_setup[: len(program.backbone)])
     head_up_to_scores = sum(with_setup[len(program.backbone) : -1])
     table = {"orientations": network.orientations, "classes": network.classes}
+    score_scan = Decision.scan_cycles(**table, pipelined=folding.pipelined)
+    deciding = Decision.latency(**table, pipelined=folding.pipelined)
 
     loader_free = front_end_free = predictor_free = scores_free = decision_free = 0
     feature_banks_free = deque(0 for _ in FEATURE_BANKS)
@@ -52,7 +54,7 @@ def count_cycles(folding: Folding) -> Cycles:
         last_write = max(predictor_free + head_up_to_scores, scores_free) + layers[-1]
         predictor_free = last_write + Predictor.SETUP_CYCLES
         decision_start = max(decision_free, last_write + HANDOVER_CYCLES)
-        scores_free = decision_start + Decision.scan_cycles(**table) + HANDOVER_CYCLES
-        results.append(decision_start + Decision.latency(**table))
+        scores_free = decision_start + score_scan + HANDOVER_CYCLES
+        results.append(decision_start + deciding)
         decision_free = results[-1] + HANDOVER_CYCLES
     return Cycles(results[-1] - results[-2], results[0])

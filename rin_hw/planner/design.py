@@ -70,10 +70,10 @@ class Design:
 
     def layout(self, memory: str, shape: RamShape | None = None) -> RamLayout:
         """Of one of the core's memories, or of another with the given `shape`."""
-        far = ("picture", *FEATURE_BANKS, *self.folding.program.work_banks, "weights", "biases")
+        far = memory in self.memories and memory not in ("lines", TWIN_ROW)
         return lay_out(
             shape or self.memories[memory],
             self.primitives,
             large=memory in self.large_rams,
-            pipelined=memory in far and self.folding.pipelined,
+            pipelined=far and self.folding.pipelined,
         )

@@ -1,5 +1,7 @@
 """Scans the score table, and puts together the result."""
 
+from itertools import pairwise
+
 from amaranth import Module, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -8,7 +10,6 @@ from amaranth.utils import ceil_log2
 from rin_hw.gateware.common.loops import Loops
 from rin_hw.gateware.common.pipeline import (
     REGISTER,
-    delay,
     delay_strobe,
     layout_of,
     lookup,
@@ -28,13 +29,17 @@ from rin_hw.golden.model import Readout
 RESULT = layout_of(decision.RESULT)
 SCORE_MONITOR = wiring.Signature({"score": Out(signed(SCORE_BITS)), "valid": Out(1), "hold": In(1)})
 """Each score, class by class, before its result. Left unconnected, it never holds the core up."""
-_STATES_OF_A_SCORE = ("read", "latch", "compare", "take")
+
+
+def _reading_states(*, pipelined: bool) -> list[str]:
+    """These come before each score's "compare" and "take"."""
+    return ["read", "fetch", "latch"] if pipelined else ["read", "latch"]
 
 
 class Decision(wiring.Component):
     """Four cycles a score is far less than the predictor needs to make them.
 
-    If `pipelined`, a register follows the memory of scores, at no cost in cycles.
+    It takes five if the memory of scores is `pipelined`.
 
     Ports:
         scores: the predictor's loan, with an equal part for each pass. Each field serves a share of
@@ -68,13 +73,14 @@ class Decision(wiring.Component):
         )
 
     @staticmethod
-    def scan_cycles(*, orientations: int, classes: int) -> int:
-        return len(_STATES_OF_A_SCORE) * orientations * classes
+    def scan_cycles(*, orientations: int, classes: int, pipelined: bool) -> int:
+        each = len([*_reading_states(pipelined=pipelined), "compare", "take"])
+        return REGISTER * pipelined + each * orientations * classes
 
     @classmethod
-    def latency(cls, *, orientations: int, classes: int) -> int:
+    def latency(cls, *, orientations: int, classes: int, pipelined: bool) -> int:
         start_angle = offer = REGISTER
-        scan = cls.scan_cycles(orientations=orientations, classes=classes)
+        scan = cls.scan_cycles(orientations=orientations, classes=classes, pipelined=pipelined)
         return scan + start_angle + AngleUnit.LATENCY + offer
 
     def elaborate(self, platform: object) -> Module:
@@ -91,7 +97,7 @@ class Decision(wiring.Component):
         counts = {"pass": passes, "lane": share, "field": self._scores.fields, "class": classes}
         scan = Loops(m, advance, counts)
         scanned = delay_strobe(m, scan.done, REGISTER, "scanned")
-        fields = split(delay(m, port.data, REGISTER * self._pipelined, "word"), SCORE_BITS)
+        fields = split(port.data, SCORE_BITS)
         score = register(m, select(scan["field"].index, fields).as_signed(), "score")
         strides = {"pass": self._scores.depth // passes, "lane": 1, "class": 1 << ceil_log2(share)}
         m.d.comb += [
@@ -102,18 +108,18 @@ class Decision(wiring.Component):
         ]
 
         bad = storage("bad")
+        # A pipelined memory's last write lands a cycle late.
+        states = ["settle"] * self._pipelined + _reading_states(pipelined=self._pipelined)
         with m.FSM() as machine:
             with m.State("idle"):
                 m.d.comb += finder.clear.eq(1)
                 m.d.sync += bad.eq(self.scores.bad)
                 with m.If(self.scores.full):
-                    m.next = "read"
-            with m.State("read"):
-                m.d.comb += port.wanted.eq(1)
-                m.next = "latch"
-            with m.State("latch"):
-                m.d.comb += port.wanted.eq(1)
-                m.next = "compare"
+                    m.next = states[0]
+            for state, following in pairwise([*states, "compare"]):
+                with m.State(state):
+                    m.d.comb += port.wanted.eq(1)
+                    m.next = following
             with m.State("compare"):
                 m.d.comb += [port.wanted.eq(1), self.monitor.valid.eq(1)]
                 with m.If(~self.monitor.hold):
