@@ -1,6 +1,6 @@
 """Scans the score table, and puts together the result."""
 
-from itertools import pairwise
+from itertools import batched, pairwise
 
 from amaranth import Module, signed
 from amaranth.lib import stream, wiring
@@ -29,17 +29,18 @@ from rin_hw.golden.model import Readout
 RESULT = layout_of(decision.RESULT)
 SCORE_MONITOR = wiring.Signature({"score": Out(signed(SCORE_BITS)), "valid": Out(1), "hold": In(1)})
 """Each score, class by class, before its result. Left unconnected, it never holds the core up."""
+_NEAR_BITS = 2
 
 
 def _reading_states(*, pipelined: bool) -> list[str]:
     """These come before each score's "compare" and "take"."""
-    return ["read", "fetch", "latch"] if pipelined else ["read", "latch"]
+    return ["read", "fetch", "gather", "latch"] if pipelined else ["read", "latch"]
 
 
 class Decision(wiring.Component):
     """Four cycles a score is far less than the predictor needs to make them.
 
-    It takes five if the memory of scores is `pipelined`.
+    It takes six if the memory of scores is `pipelined`.
 
     Ports:
         scores: the predictor's loan, with an equal part for each pass. Each field serves a share of
@@ -98,7 +99,13 @@ class Decision(wiring.Component):
         scan = Loops(m, advance, counts)
         scanned = delay_strobe(m, scan.done, REGISTER, "scanned")
         fields = split(port.data, SCORE_BITS)
-        score = register(m, select(scan["field"].index, fields).as_signed(), "score")
+        field = scan["field"].index
+        if self._pipelined:
+            # The fields may lie across the chip, so the choice among them takes two cycles.
+            groups = batched(fields, 1 << _NEAR_BITS, strict=False)
+            fields = [register(m, select(field, group), "gathered") for group in groups]
+            field = field[_NEAR_BITS:]
+        score = register(m, select(field, fields).as_signed(), "score")
         strides = {"pass": self._scores.depth // passes, "lane": 1, "class": 1 << ceil_log2(share)}
         m.d.comb += [
             port.address.eq(scan.address(**strides)),
