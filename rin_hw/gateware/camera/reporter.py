@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from rin_hw.gateware.camera.ports import RECORD
 from rin_hw.gateware.common.checksum import CRC32
-from rin_hw.gateware.common.pipeline import flow, register
+from rin_hw.gateware.common.pipeline import REGISTER, delay_strobe, flow, register
 from rin_hw.gateware.front_end.loader import PIXEL
 from rin_hw.gateware.link.field_sender import FieldSender
 from rin_hw.gateware.memory.layout import RamLayout
@@ -58,14 +58,16 @@ class Reporter(wiring.Component):
         wiring.connect(m, sender.bytes, wiring.flipped(self.bytes))
         m.d.comb += sender.contents.eq(Cat(fields.values()))
         card_ends = register(m, card.read.address == len(self._card) - 1, "card_ends")
+        # A record comes from across the chip, which leaves no time to choose a state by it.
+        has_record = delay_strobe(m, self.records.valid & ~self.records.ready, REGISTER, "waiting")
 
         # A state with the name of a field sends that field.
         with m.FSM() as machine:
             with m.State("idle"):
                 m.d.comb += crc.start.eq(1)
                 m.d.sync += [card.read.address.eq(0), of_frame.eq(self.dump.valid)]
-                m.d.sync += self.in_record.eq(self.records.valid & ~identify)
-                with m.If(self.records.valid | self.dump.valid | identify):
+                m.d.sync += self.in_record.eq(has_record & ~identify)
+                with m.If(has_record | self.dump.valid | identify):
                     m.next = "start"
             with m.State("start"), m.If(sender.done):
                 m.next = "command"
