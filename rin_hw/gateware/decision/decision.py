@@ -30,6 +30,7 @@ RESULT = layout_of(decision.RESULT)
 SCORE_MONITOR = wiring.Signature({"score": Out(signed(SCORE_BITS)), "valid": Out(1), "hold": In(1)})
 """Each score, class by class, before its result. Left unconnected, it never holds the core up."""
 _NEAR_BITS = 2
+"""Of a field's number: those that choose among neighbours."""
 
 
 def _reading_states(*, pipelined: bool) -> list[str]:
