@@ -37,7 +37,7 @@ def cifar_test_split(data_sets, tmp_path_factory):
     return folder / "test"
 
 
-@pytest.mark.parametrize(("name", "published"), [("cifar10", 25.39), ("resnet20", 21.34)])
+@pytest.mark.parametrize(("name", "published"), [("cifar10", 23.39), ("resnet20", 21.34)])
 def test_a_cifar_model_gives_its_published_error(cifar_test_split, name, published):
     # PyTorch gives the same integers as the reference, in a fraction of the time.
     model = rin_hw.load_model(name)
@@ -91,7 +91,7 @@ def test_cifar10_was_trained_upright():
         ("mnist-best", "icebreaker", 680),
         ("mnist", "ulx3s-12f", 15_000),
         ("mnist", "ulx3s-85f", 75_000),
-        ("cifar10", "ulx3s-85f", 500),
+        ("cifar10", "ulx3s-85f", 700),
     ],
 )
 def test_a_shipped_model_keeps_its_planned_speed(name, board, least):
