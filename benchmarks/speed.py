@@ -113,7 +113,7 @@ def plot(points: dict[str, tuple[float, float | None]], path: Path) -> None:
     )
     axes.axvline(bound, color="C2", linestyle=":", label="MARLANN on mnist's layers, at most")
     axes.set(
-        xlabel="Pictures a second on the iCE40UP5K (simulated)",
+        xlabel="Pictures a second on the iCE40UP5K (no board was run)",
         ylabel="Error on turned MNIST, %",
         xlim=(0, 7500),
         ylim=(0, 2),
