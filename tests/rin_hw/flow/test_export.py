@@ -50,7 +50,7 @@ def test_the_portable_core_maps_to_xilinx_dsps_and_block_ram(exported):
     kinds = Counter(
         json.loads((exported / "cells.json").read_text())["design"]["num_cells_by_type"]
     )
-    assert kinds["DSP48E1"] == 16
+    assert kinds["DSP48E1"] == 16 + 2, "pairs take one more in each lane"
     assert kinds["RAMB18E1"] + kinds["RAMB36E1"] >= 2
 
 
