@@ -28,20 +28,45 @@ def filter_bank(mother: OrientedFilter, turns: Tensor) -> Tensor:
     return bank.unflatten(1, (len(turns), *mother.offsets.shape * 2)).transpose(0, 1)
 
 
-def filter_then_turn(mother: OrientedFilter, pictures: Tensor, planes: slice) -> Tensor:
-    """Pictures [B, size, size, colours] to feature maps [B x planes, channels, side, side]."""
-    network, device = mother.network, pictures.device
-    size, (side, channels), kernel = network.size, network.features, network.gabor.kernel
-    steps = torch.arange(network.orientations, device=device)[planes]
-    turns = (steps + 0.5) / network.orientations
-    inside = coordinates(size).to(device).norm(dim=-1) * size <= size - RIM
-    greys = (as_planes(pictures) * inside * _SAMPLE_GAIN).reshape(-1, 1, size, size)
-    bank = filter_bank(mother, turns).reshape(-1, 1, kernel, kernel)
-    responses = functional.conv2d(greys, bank, padding=kernel - 1)
+def _windows(mother: OrientedFilter, turns: Tensor) -> tuple[Tensor, Tensor]:
+    """For each value of the feature maps, the pixels that it reads and their weights.
 
-    width = responses.shape[-1]
-    line = (2 * torch.arange(side, device=device) - (side - 1)) * network.gabor.stride / width
-    points = (_square(line) @ rotations(-turns)).view(-1, side, side, 2)
-    by_plane = responses.unflatten(1, (len(turns), -1)).transpose(0, 1).flatten(1, 2)
-    maps = functional.grid_sample(by_plane, points, align_corners=False)
-    return maps.view(len(turns), -1, channels, side, side).transpose(0, 1).flatten(0, 1)
+    A value blends four neighbouring responses, so it reads a window one pixel wider than the
+    filter. The pixels are numbered in the picture with a dark frame of one pixel around it.
+    Both results are [turns, side x side, mothers x parts, (kernel + 1)²].
+    """
+    network, device = mother.network, turns.device
+    size, side, kernel = network.size, network.features.side, network.gabor.kernel
+    line = (torch.arange(side, device=device) - (side - 1) / 2) * network.gabor.stride
+    centres = _square(line) @ rotations(-turns) + (size - 1) / 2
+    x, y = (centres - centres.floor()).unbind(-1)
+    blend = torch.stack([(1 - y) * (1 - x), (1 - y) * x, y * (1 - x), y * x], -1)
+    bank = filter_bank(mother, turns)
+    corners = [functional.pad(bank, (i, 1 - i, j, 1 - j)) for j in (0, 1) for i in (0, 1)]
+    weights = torch.einsum("tpc,ctfw->tpfw", blend, torch.stack(corners).flatten(3))
+
+    offsets = torch.arange(kernel + 1, device=device) - kernel // 2 + 1
+    columns, rows = (centres.floor().long()[..., None] + offsets).clamp(0, size + 1).unbind(2)
+    pixels = (rows[..., None] * (size + 2) + columns[..., None, :]).flatten(2)
+    return pixels[:, :, None].expand_as(weights), weights
+
+
+def filter_then_turn(mother: OrientedFilter, pictures: Tensor, planes: slice) -> Tensor:
+    """Pictures [B, size, size, colours] to feature maps [B x planes, channels, side, side].
+
+    Only the responses that the turn reads are worked out.
+    """
+    network, device = mother.network, pictures.device
+    size, (side, channels) = network.size, network.features
+    turns = (torch.arange(network.orientations, device=device)[planes] + 0.5) / network.orientations
+    inside = coordinates(size).to(device).norm(dim=-1) * size <= size - RIM
+    framed = functional.pad(as_planes(pictures) * inside * _SAMPLE_GAIN, (1, 1, 1, 1))
+    indices, weights = _windows(mother, turns)
+    values = functional.embedding_bag(
+        indices.flatten(0, 2),
+        framed.flatten(2).flatten(0, 1).T.contiguous(),
+        per_sample_weights=weights.flatten(0, 2),
+        mode="sum",
+    )
+    maps = values.view(*weights.shape[:3], len(pictures), -1).permute(3, 0, 1, 4, 2)
+    return maps.reshape(-1, side, side, channels).permute(0, 3, 1, 2)

@@ -7,13 +7,37 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rin_hw.golden.layers import Layer
+from rin_hw.golden.layers import Layer, Map
+
+SMALL_MATRIX = 200_000
+"""The most inputs times outputs for which a strided convolution learns as one dense matrix."""
+
+
+def _slide(layer: Layer, maps: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    kernels = weight[:, 0].permute(0, 3, 1, 2)
+    return functional.conv2d(maps, kernels, bias, layer.stride, layer.padding)
+
+
+def _slide_as_matrix(layer: Layer, maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """On a processor, `conv2d` is very slow to pass a gradient back through a stride."""
+
+    def as_maps(rows: Tensor, shape: Map) -> Tensor:
+        return rows.view(-1, shape.side, shape.side, shape.channels).permute(0, 3, 1, 2)
+
+    def as_rows(maps: Tensor) -> Tensor:
+        return maps.permute(0, 2, 3, 1).flatten(1)
+
+    impulses = as_maps(torch.eye(layer.input.values), layer.input)
+    sums = as_maps(as_rows(maps) @ as_rows(_slide(layer, impulses, weight)), layer.output)
+    return sums if bias is None else sums + bias[:, None, None]
 
 
 def _convolve(layer: Layer, maps: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if layer.output.side > 1 or layer.padding or layer.kernel < layer.input.side:
-        kernels = weight[:, 0].permute(0, 3, 1, 2)
-        return functional.conv2d(maps, kernels, bias, layer.stride, layer.padding)
+        # Making the matrix costs as much as convolving one map for each input.
+        small = layer.input.values <= min(len(maps), SMALL_MATRIX // layer.output.values)
+        as_matrix = small and layer.stride > 1 and maps.is_cpu and maps.requires_grad
+        return (_slide_as_matrix if as_matrix else _slide)(layer, maps, weight, bias)
     # One window covers the whole map. For the cyclic layer it holds all N orientations, and
     # turning the weights is cheaper than turning the data.
     windows = maps.permute(0, 2, 3, 1).reshape(-1, layer.fan_in)

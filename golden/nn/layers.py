@@ -82,7 +82,7 @@ class RotationInvariantNetwork(nn.Module):
         offsets = (
             planes[:, None] - torch.arange(orientations, device=planes.device)
         ) % orientations
-        sums = by_offset.take_along_dim(offsets[..., None], 1)
+        sums = by_offset.gather(1, offsets[..., None].expand_as(by_offset))
         maps = cyclic.activate(sums.flatten(0, 1)[:, :, None, None])
         for layer in dense:
             maps = layer(maps)

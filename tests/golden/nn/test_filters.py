@@ -6,8 +6,10 @@ from torch.nn import functional
 
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.layers import Conv
+from rin_hw.golden.nn.augmentation import as_planes, coordinates, rotations
 from rin_hw.golden.nn.filter_first import filter_bank
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
+from rin_hw.golden.reorientation import RIM
 
 
 def module_with(gabor, size=32):
@@ -46,6 +48,24 @@ def test_filtering_first_and_turning_first_agree_on_smooth_pictures(kind, size):
 
     assert error(filter_first).max() < 0.1
     assert error(filter_first.roll(1, 0)).min() > 0.5
+
+
+@pytest.mark.parametrize("size", [15, 16])
+def test_filtering_first_gives_the_whole_response_turned_back(size):
+    module = module_with(Gabor(mothers=2), size)
+    module.filter_first = True
+    mother, (side, channels) = module.gabor, module.network.features
+    pictures = torch.randint(256, (1, size, size, 3), generator=torch.Generator().manual_seed(0))
+    inside = size * coordinates(size).norm(dim=-1) <= size - RIM
+    greys = (as_planes(pictures) * inside).transpose(0, 1)
+    expected = []
+    for turn in ((torch.arange(6) + 0.5) / 6).split(1):
+        responses = functional.conv2d(greys, filter_bank(mother, turn)[0, :, None], padding=4)
+        points = coordinates(side) @ rotations(-turn) * 2 * side / (size + 4)
+        maps = responses.reshape(1, channels, size + 4, size + 4)
+        expected.append(functional.grid_sample(maps, points[None], align_corners=False))
+    expected, found = torch.cat(expected), module.features(pictures)
+    assert torch.allclose(found / found.std(), expected / expected.std(), atol=1e-4)
 
 
 def test_the_steerable_filter_at_any_angle_is_a_blend_of_two():
