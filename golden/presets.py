@@ -160,7 +160,9 @@ PRESETS = {
     "conv586k": _three_convolutions(48, 96, 192, predictor=120).changed(epochs=20),
     "resnet8": _resnet(8),
     "resnet14": _resnet(14).changed(epochs=30),
-    "resnet20": _resnet(20).changed(epochs=200),
+    "resnet20": _resnet(20).changed(
+        epochs=200, smooth_planes=True, one_plane=OnePlane(finishing_share=0.01)
+    ),
     "resnet26": _resnet(26).changed(epochs=200),
 }
 

@@ -1,6 +1,7 @@
 import json
 import tarfile
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import rin_hw
 from rin_hw.golden.decision import decide
 from rin_hw.golden.evaluation import evaluate
 from rin_hw.golden.model_file import shipped_models
-from rin_hw.golden.nn import inference
+from rin_hw.golden.nn.inference import score_tables
 
 
 @pytest.mark.parametrize(("name", "most"), [("mnist", 1.05), ("mnist-fast", 1.25)])
@@ -29,21 +30,21 @@ def test_a_shipped_model_never_saw_a_turned_digit(name):
     assert rin_hw.load_model(name).training["recipe"]["augmentation"]["turn"] is False
 
 
-@pytest.fixture(scope="module")
-def cifar_test_split(data_sets, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cifar")
+@pytest.mark.parametrize(
+    ("name", "each_class", "error", "angle"),
+    [("cifar10", 1000, 23.4, 7.98), ("resnet20", 200, 18.45, 7.29)],
+)
+def test_a_cifar_model_keeps_its_figures(data_sets, tmp_path, name, each_class, error, angle):
+    """Those of `cifar10` are the published ones. All pictures would take `resnet20` minutes."""
     with tarfile.open(data_sets / "cifar10-jpeg.tar.xz") as archive:
-        tests = (each for each in archive if "test/" in each.name)
-        archive.extractall(folder, tests, filter="data")
-    return folder / "test"
-
-
-@pytest.mark.parametrize(("name", "published"), [("cifar10", 23.4), ("resnet20", 21.21)])
-def test_a_cifar_model_gives_its_published_error(cifar_test_split, name, published):
+        tests = (each for each in archive if each.isfile() and "test/" in each.name)
+        first = (each for each in tests if int(Path(each.name).stem) < each_class)
+        archive.extractall(tmp_path, first, filter="data")
     # PyTorch gives the same integers as the reference, in a fraction of the time.
     model = rin_hw.load_model(name)
-    tally = evaluate(model, cifar_test_split, rotate=True, scorer=inference.score_tables)
-    assert (tally.images, tally.summary()["error_percent"]) == (10_000, published)
+    figures = evaluate(model, tmp_path / "test", rotate=True, scorer=score_tables).summary()
+    assert figures["images"] == 10 * each_class
+    assert (figures["error_percent"], figures["angle_median_deg"]) == (error, angle)
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -60,7 +61,7 @@ def test_a_cifar_model_rejects_noise_of_any_strength(name):
     noise = np.random.default_rng(1).normal(128, strengths, (200, 32, 32, 3)).clip(0, 255)
     # `predict` would reject these before the network, but a core in a user's design sees them.
     model = rin_hw.load_model(name)
-    results = decide(model.readout, inference.score_tables(model, noise.astype(np.uint8)))
+    results = decide(model.readout, score_tables(model, noise.astype(np.uint8)))
     assert results["rejected"].sum() >= 196
 
 
@@ -90,8 +91,9 @@ def test_mnist_rejects_letters_in_a_font_that_training_never_saw():
     assert np.mean([not each.rejected for each in rin_hw.predict("mnist", pages)]) <= 0.25
 
 
-def test_cifar10_was_trained_upright():
-    assert rin_hw.load_model("cifar10").training["recipe"]["augmentation"]["turn"] is False
+@pytest.mark.parametrize("name", ["cifar10", "resnet20"])
+def test_a_cifar_model_was_trained_upright(name):
+    assert rin_hw.load_model(name).training["recipe"]["augmentation"]["turn"] is False
 
 
 @pytest.mark.parametrize(
