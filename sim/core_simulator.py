@@ -52,7 +52,7 @@ class CoreSimulator:
         if self.engine == "cocotb":
             from rin_hw.sim.cocotb_runner import compile_for_cocotb  # needs the extra `sim`
 
-            compile_for_cocotb(self.verilog, self.top, effort=self.effort)
+            compile_for_cocotb(self.verilog, self.top, effort=self.effort, top_only=True)
         else:
             self._driver()
 

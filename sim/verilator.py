@@ -22,6 +22,8 @@ EXECUTABLE_SUFFIX = ".exe" if os.name == "nt" else ""
 FAILED_CHECK_STATUS = 3
 """How a driver exits if the design breaks one of its rules."""
 _CCACHE_LIMIT = "250M"
+_CCACHE_FOR_SHARED_FILES = "$(if $(filter verilat% driver.o,$@),ccache)"
+"""Make expands this for each file. A design's own would only push the others out of the cache."""
 ADVICE = (
     "install Verilator 5.036 or later, or put micromamba, mamba or conda on PATH and run "
     "`rin-hw doctor --install`"
@@ -48,7 +50,8 @@ class Verilator(NamedTuple):
         """With ccache, Verilator's runtime library is compiled once and not for every design."""
         variables = {"PATH": self.search_path}
         if shutil.which("ccache", path=self.search_path):
-            variables |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_root() / "ccache")}
+            variables["OBJCACHE"] = _CCACHE_FOR_SHARED_FILES
+            variables["CCACHE_DIR"] = str(cache_root() / "ccache")
             variables["CCACHE_MAXSIZE"] = _CCACHE_LIMIT
         return variables
 
@@ -137,9 +140,15 @@ def _run(command: list[str], variables: dict[str, str], folder: Path | None = No
         raise JobError(f"{Path(command[0]).name} failed: {cause}")
 
 
-def make_variables(effort: int) -> str:
-    """`effort` is the C++ -O level. Compiled apart, what only fills memories is not optimised."""
-    return f"OPT_FAST=-O{effort} OPT_GLOBAL=-O2 VM_PARALLEL_BUILDS={int(effort > 0)}"
+def prepare_make(folder: Path, effort: int, *, netlist: bool = False) -> dict[str, str]:
+    """The environment in which Make is to build in `folder`. `effort` is the C++ -O level."""
+    # A netlist has enough code to keep every core busy.
+    flags = f"OPT_FAST=-O{effort} OPT_GLOBAL=-O2 VM_PARALLEL_BUILDS={int(netlist)}"
+    variables = require_verilator().environment | {"MAKEFLAGS": flags}
+    if effort and not netlist:
+        rules = Path(__file__).with_name("two_units.mk").copy_into(folder)
+        variables["MAKEFILES"] = rules.name
+    return variables
 
 
 def compile_driver(
@@ -163,8 +172,7 @@ def compile_driver(
     program = f"simulator{EXECUTABLE_SUFFIX}"
     arguments = ["--cc", "--exe", "--build", "-j", "0", "-O3", *FLAGS, "--no-timing"]
     arguments += ["--top-module", top, "--prefix", "Vtop", "--Mdir", ".", "-o", program]
-    arguments += ["--x-assign", "fast", "--x-initial", "fast"]
-    arguments += ["-MAKEFLAGS", make_variables(effort), "design.v", "driver.cpp"]
+    arguments += ["--x-assign", "fast", "--x-initial", "fast", "design.v", "driver.cpp"]
     if waves:
         arguments.append("--trace-vcd")
 
@@ -173,8 +181,10 @@ def compile_driver(
         # GNU Make cannot work in a folder with a space in its path, as the cache's may have.
         with TemporaryDirectory() as scratch:
             write_sources(Path(scratch), sources)
+            variables = prepare_make(Path(scratch), effort, netlist=pins_only)
             # Windows would not look for the program on the PATH that it is given.
-            _run([verilator.program, *arguments], verilator.environment, Path(scratch))
+            _run([verilator.program, *arguments], variables, Path(scratch))
             shutil.move(Path(scratch, program), folder)
 
-    return cached_folder("simulator", [verilator.version, arguments, sources], fill) / program
+    inputs = [verilator.version, arguments, effort, sources]
+    return cached_folder("simulator", inputs, fill) / program
