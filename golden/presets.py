@@ -154,7 +154,9 @@ PRESETS = {
         Conv(channels=128, kernel=2),
         Conv(channels=64, kernel=2),
         predictor=64,
-    ).changed(epochs=140, smooth_planes=True),
+    ).changed(
+        epochs=140, smooth_planes=True, one_plane=OnePlane(finishing_share=0.03), integer_share=0.1
+    ),
     "conv93k": _three_convolutions(24, 48, 64, predictor=50).changed(epochs=30),
     "conv238k": _three_convolutions(32, 64, 128, predictor=68),
     "conv586k": _three_convolutions(48, 96, 192, predictor=120).changed(epochs=20),
