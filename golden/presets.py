@@ -54,6 +54,12 @@ _UPRIGHT_PHOTOGRAPHS = Recipe(
     angle_loss=0,
 )
 
+_LONG_FINISH = {
+    "smooth_planes": True,
+    "one_plane": OnePlane(finishing_share=0.03),
+    "integer_share": 0.1,
+}
+
 
 def _for_photographs(*backbone: Block, predictor: int) -> Recipe:
     gabor = Gabor(mothers=2, kernel=3, side=15)
@@ -154,13 +160,11 @@ PRESETS = {
         Conv(channels=128, kernel=2),
         Conv(channels=64, kernel=2),
         predictor=64,
-    ).changed(
-        epochs=140, smooth_planes=True, one_plane=OnePlane(finishing_share=0.03), integer_share=0.1
-    ),
+    ).changed(epochs=140, **_LONG_FINISH),
     "conv93k": _three_convolutions(24, 48, 64, predictor=50).changed(epochs=30),
     "conv238k": _three_convolutions(32, 64, 128, predictor=68),
     "conv586k": _three_convolutions(48, 96, 192, predictor=120).changed(epochs=20),
-    "resnet8": _resnet(8),
+    "resnet8": _resnet(8).changed(epochs=60, **_LONG_FINISH),
     "resnet14": _resnet(14).changed(epochs=30),
     "resnet20": _resnet(20).changed(
         epochs=200, smooth_planes=True, one_plane=OnePlane(finishing_share=0.01)
