@@ -59,6 +59,7 @@ _LONG_FINISH = {
     "one_plane": OnePlane(finishing_share=0.03),
     "integer_share": 0.1,
 }
+"""A longer stage in all planes, where the predictor learns to weigh them together."""
 
 
 def _for_photographs(*backbone: Block, predictor: int) -> Recipe:
