@@ -56,7 +56,7 @@ def check_bitstream(model: Model, pictures: np.ndarray) -> float:
         raise Mismatch(f"the PLL makes {clock_hz:g} Hz, and the design needs {link.clock_hz:g}")
     outside = harness("chip", BOARD, flash=plan.design.weights_in_flash)
     verilog = cell_models(BOARD.family) + chip + outside
-    program = compile_driver("serial_driver", verilog, NETLIST_MODULE, effort=1, pins_only=True)
+    program = compile_driver("serial_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True)
     answers = through_pins(program, plan, link, pictures, flash)
     for index, each in enumerate(zip(score_tables(model, pictures), *answers, strict=True)):
         if difference := output_difference(model, *each):

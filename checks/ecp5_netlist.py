@@ -6,6 +6,7 @@ from pathlib import Path
 from rin_hw.boards import ECP5
 from rin_hw.boards.ecp5_blocks import Cell
 from rin_hw.flow.memory_files import with_memory_files
+from rin_hw.flow.netlist import TO_VERILOG
 from rin_hw.flow.tools import run_yosys
 from rin_hw.support.files import write_sources
 
@@ -96,14 +97,13 @@ def ecp5_netlist(verilog: str, top: str, folder: Path) -> tuple[str, list[Cell]]
     module = json.loads((folder / "mapped.json").read_bytes())["modules"][top]
     ECP5.improve_netlist(module)
     write_sources(folder, {"improved.json": json.dumps({"modules": {top: module}})})
-    script = ["read_json improved.json", "chtype -map MULT18X18D stand_in_multiplier"]
-    script += [
+    script = [
+        "read_json improved.json",
+        "chtype -map MULT18X18D stand_in_multiplier",
         "chtype -map DP16KD stand_in_memory",
         "read_verilog +/ecp5/cells_sim.v",
         f"hierarchy -top {top}",
-        "proc",
-        "flatten",
     ]
-    run_yosys([*script, "splitnets", "opt_clean -purge", "write_verilog -noattr netlist.v"], folder)
+    run_yosys([*script, *TO_VERILOG], folder)
     stand_ins = _MULTIPLIER + _MEMORY
     return stand_ins + (folder / "netlist.v").read_text(), list(module["cells"].values())

@@ -1,7 +1,6 @@
 # Compiles a design as two files: what runs in every cycle, and what only fills memories, which is
 # not worth optimising. Verilator's own way is many files and two precompiled headers, and for a
 # core that takes longer than the compiling itself.
-override VM_PARALLEL_BUILDS := 0
 override VM_SLOW :=
 
 Vtop__ALL.a: slow.o

@@ -140,12 +140,11 @@ def _run(command: list[str], variables: dict[str, str], folder: Path | None = No
         raise JobError(f"{Path(command[0]).name} failed: {cause}")
 
 
-def prepare_make(folder: Path, effort: int, *, netlist: bool = False) -> dict[str, str]:
+def prepare_make(folder: Path, effort: int) -> dict[str, str]:
     """The environment in which Make is to build in `folder`. `effort` is the C++ -O level."""
-    # A netlist has enough code to keep every core busy.
-    flags = f"OPT_FAST=-O{effort} OPT_GLOBAL=-O2 VM_PARALLEL_BUILDS={int(netlist)}"
+    flags = f"OPT_FAST=-O{effort} OPT_GLOBAL=-O2 VM_PARALLEL_BUILDS=0"
     variables = require_verilator().environment | {"MAKEFLAGS": flags}
-    if effort and not netlist:
+    if effort:
         rules = Path(__file__).with_name("two_units.mk").copy_into(folder)
         variables["MAKEFILES"] = rules.name
     return variables
@@ -181,7 +180,7 @@ def compile_driver(
         # GNU Make cannot work in a folder with a space in its path, as the cache's may have.
         with TemporaryDirectory() as scratch:
             write_sources(Path(scratch), sources)
-            variables = prepare_make(Path(scratch), effort, netlist=pins_only)
+            variables = prepare_make(Path(scratch), effort)
             # Windows would not look for the program on the PATH that it is given.
             _run([verilator.program, *arguments], variables, Path(scratch))
             shutil.move(Path(scratch, program), folder)

@@ -47,7 +47,7 @@ class CameraSimulation:
             self._link, cells, _ = close_timing(plan, None)
             verilog = netlist_verilog(plan.board, cells, flash=False, camera=plan.rig.wiring)
             self._program = compile_driver(
-                "camera_driver", verilog, NETLIST_MODULE, effort=1, pins_only=True
+                "camera_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True
             )
         self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
         self.summary |= count_core_cycles(core_simulator(plan.design))

@@ -14,18 +14,32 @@ from rin_hw.support.errors import InputError
 
 NETLIST_MODULE = "rin_netlist"
 TO_VERILOG = [
-    # Names and buses only slow Verilator down; no cell or connection changes.
+    # Verilator is slow to compile thousands of instances of a model. So each cell that has one
+    # becomes that model's gates, with its constants worked in.
+    "proc",
+    "flatten",
+    "techmap A:top",
+    "opt_expr -mux_bool",
+    "opt_merge",
+    # Names and buses only slow it down.
     "splitnets A:top",
     "opt_clean -purge A:top",
     "rename -hide A:top",
     "write_verilog -noattr netlist.v",
 ]
+_WITH_LOGIC_MODELS = [
+    "delete =SB_LUT4 =SB_CARRY =SB_DFF*",
+    "read_verilog -defer -DNO_ICE40_DEFAULT_ASSIGNMENTS +/ice40/cells_sim.v",
+    "hierarchy -top top",
+]
+"""Memories and multipliers stay black boxes, whose models Verilator reads itself."""
 _SCRIPT = [
     "read_json top.json",
     "hierarchy -top top -purge_lib",
     "chtype -map SB_IO stand_in_pin",
     "chtype -map SB_PLL40_PAD stand_in_pll",
     "chtype -map SB_PLL40_CORE stand_in_pll",
+    *_WITH_LOGIC_MODELS,
     *TO_VERILOG,
 ]
 

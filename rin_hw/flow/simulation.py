@@ -102,7 +102,7 @@ class Simulation:
             link, netlist, _ = close_timing(netlist_of, None)
             verilog = netlist_verilog(netlist_of.board, netlist, flash=design.weights_in_flash)
             program = compile_driver(
-                "serial_driver", verilog, NETLIST_MODULE, effort=1, pins_only=True
+                "serial_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True
             )
             self._hardware = partial(through_pins, program, netlist_of, link)
         self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
