@@ -99,15 +99,15 @@ def measure_rin(
     folder: Path, data: TrainingSet, recipe: Recipe, out: Path | None
 ) -> dict[str, Any]:
     checkpoint = out and preparation.checkpoint_path(out, data, recipe)
-    started = time.process_time()
+    started = time.perf_counter()
     model = training.train(data, recipe, checkpoint=checkpoint, progress=progress)
-    minutes = round((time.process_time() - started) / 60, 1)
+    minutes = round((time.perf_counter() - started) / 60, 1)
     if out and checkpoint:
         save_model(model, out)
         checkpoint.unlink()
     figures = evaluate(model, folder, rotate=True, scorer=inference.score_tables).summary()
     validation = model.training["validation"]["error_percent"]
-    return figures | {"validation_error_percent": validation, "core_minutes": minutes}
+    return figures | {"validation_error_percent": validation, "minutes": minutes}
 
 
 def main() -> None:

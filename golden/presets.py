@@ -39,6 +39,7 @@ _UPRIGHT_PHOTOGRAPHS = Recipe(
     epochs=80,
     batch=256,
     one_plane=OnePlane(),
+    smooth_planes=True,
     weight_decay=0.03,
     gabor_share=0.02,
     integer_share=0.25,
@@ -53,13 +54,6 @@ _UPRIGHT_PHOTOGRAPHS = Recipe(
     peak_width=0.7,
     angle_loss=0,
 )
-
-_LONG_FINISH = {
-    "smooth_planes": True,
-    "one_plane": OnePlane(finishing_share=0.03),
-    "integer_share": 0.1,
-}
-"""A longer stage in all planes, where the predictor learns to weigh them together."""
 
 
 def _for_photographs(*backbone: Block, predictor: int) -> Recipe:
@@ -81,8 +75,18 @@ def _resnet(depth: int) -> Recipe:
         for block in range((depth - 2) // 6)
     )
     stem = Conv(channels=16, padding=1)
-    recipe = _for_photographs(stem, *blocks, AveragePool(kernel=4), predictor=160)
-    return recipe.changed(one_plane=OnePlane(finishing_share=0.005))
+    return _for_photographs(stem, *blocks, AveragePool(kernel=4), predictor=160)
+
+
+def _with_long_finish(recipe: Recipe, *, epochs: int, share: float = 0.03) -> Recipe:
+    """A longer stage in all planes, where the predictor learns to weigh them together."""
+    finish = OnePlane(finishing_share=share)
+    return recipe.changed(epochs=epochs, one_plane=finish, integer_share=0.1)
+
+
+def _in_all_planes(recipe: Recipe, *, epochs: int) -> Recipe:
+    """The most accurate way, but an epoch is N times the work."""
+    return recipe.changed(epochs=epochs, one_plane=None, integer_share=0.02, blanks=0.016)
 
 
 def _for_digits(orientations: int, channels: int) -> Recipe:
@@ -153,24 +157,25 @@ PRESETS = {
         ),
     ),
     # Its widths are multiples of 32, which keeps a large array busy.
-    "cifar10": _for_photographs(
-        Conv(channels=32, stride=2),
-        Conv(channels=32, padding=1),
-        Conv(channels=64),
-        Conv(channels=96),
-        Conv(channels=128, kernel=2),
-        Conv(channels=64, kernel=2),
-        predictor=64,
-    ).changed(epochs=140, **_LONG_FINISH),
+    "cifar10": _with_long_finish(
+        _for_photographs(
+            Conv(channels=32, stride=2),
+            Conv(channels=32, padding=1),
+            Conv(channels=64),
+            Conv(channels=96),
+            Conv(channels=128, kernel=2),
+            Conv(channels=64, kernel=2),
+            predictor=64,
+        ),
+        epochs=140,
+    ),
     "conv93k": _three_convolutions(24, 48, 64, predictor=50).changed(epochs=30),
     "conv238k": _three_convolutions(32, 64, 128, predictor=68),
     "conv586k": _three_convolutions(48, 96, 192, predictor=120).changed(epochs=20),
-    "resnet8": _resnet(8).changed(epochs=60, **_LONG_FINISH),
-    "resnet14": _resnet(14).changed(epochs=30),
-    "resnet20": _resnet(20).changed(
-        epochs=200, smooth_planes=True, one_plane=OnePlane(finishing_share=0.01)
-    ),
-    "resnet26": _resnet(26).changed(epochs=200),
+    "resnet8": _with_long_finish(_resnet(8), epochs=60),
+    "resnet14": _in_all_planes(_resnet(14), epochs=20),
+    "resnet20": _resnet(20).changed(epochs=200),
+    "resnet26": _with_long_finish(_resnet(26), epochs=80, share=0.015),
 }
 
 

@@ -19,9 +19,9 @@ def as_planes(pictures: Tensor) -> Tensor:
     return pictures.permute(0, 3, 1, 2).float()
 
 
-def coordinates(size: int) -> Tensor:
+def coordinates(size: int, device: torch.device | None = None) -> Tensor:
     """[size, size, 2]: x and y of each pixel's centre, where the picture spans -1 to 1."""
-    line = (2 * torch.arange(size) + 1) / size - 1
+    line = (2 * torch.arange(size, device=device) + 1) / size - 1
     return torch.stack(torch.meshgrid(line, line, indexing="xy"), -1)
 
 
@@ -138,6 +138,10 @@ def photograph(planes: Tensor, augmentation: Augmentation) -> Tensor:
     if augmentation.dapple:
         gains = functional.interpolate(spread(count, 1, 7, 7), size, mode="bicubic")
         planes = planes * (1 + augmentation.dapple * torch.rand(count, 1, 1, 1) * gains)
+    if augmentation.cover:
+        distances = (coordinates(size) - 0.8 * spread(count, 1, 1, 1, 2)).square().sum(-1)
+        hidden = distances < (augmentation.cover * torch.rand(count, 1, 1, 1).sqrt()) ** 2
+        planes = planes.mean((2, 3), keepdim=True).where(hidden, planes)
     if augmentation.glare:
         lit = torch.rand(count, 1, 1, 1) < augmentation.glare
         planes = planes + lit * _reflections(count, size)

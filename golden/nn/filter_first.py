@@ -59,7 +59,7 @@ def filter_then_turn(mother: OrientedFilter, pictures: Tensor, planes: slice) ->
     network, device = mother.network, pictures.device
     size, (side, channels) = network.size, network.features
     turns = (torch.arange(network.orientations, device=device)[planes] + 0.5) / network.orientations
-    inside = coordinates(size).to(device).norm(dim=-1) * size <= size - RIM
+    inside = coordinates(size, device).norm(dim=-1) * size <= size - RIM
     framed = functional.pad(as_planes(pictures) * inside * _SAMPLE_GAIN, (1, 1, 1, 1))
     indices, weights = _windows(mother, turns)
     values = functional.embedding_bag(

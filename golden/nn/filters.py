@@ -4,7 +4,6 @@ import math
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from rin_hw.golden.description import Network
 from rin_hw.golden.model import GABOR_PEAK
@@ -14,8 +13,9 @@ from rin_hw.golden.nn.rounding import straight_through
 
 def _banded(network: Network, taps: Tensor) -> Tensor:
     """Filters [..., kernel] as matrices [..., side, grid] that apply them at every stride."""
-    starts = torch.arange(network.features.side)[:, None] * network.gabor.stride
-    places = functional.one_hot(starts + torch.arange(network.gabor.kernel), network.grid)
+    starts = torch.arange(network.features.side, device=taps.device) * network.gabor.stride
+    offsets = torch.arange(network.grid, device=taps.device) - starts[:, None]
+    places = offsets[:, None] == torch.arange(network.gabor.kernel, device=taps.device)[:, None]
     return torch.einsum("...k,skg->...sg", taps, places.to(taps))
 
 

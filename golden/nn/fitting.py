@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim import Optimizer
 
 from rin_hw.golden.defaults import schedule
 from rin_hw.golden.model import GaborTaps
@@ -20,11 +19,11 @@ from rin_hw.golden.nn.calibration import quantise
 from rin_hw.golden.nn.checkpoint import load_checkpoint, save_checkpoint
 from rin_hw.golden.nn.filters import OrientedFilter
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
-from rin_hw.golden.nn.loss import Batch, loss
 from rin_hw.golden.nn.negatives import even_colours, noise_pictures
 from rin_hw.golden.nn.optimiser import optimisers_for
 from rin_hw.golden.nn.quantised import QuantisedNetwork
 from rin_hw.golden.nn.reorientation import Reorientation
+from rin_hw.golden.nn.stepping import Stepper, stepper_for
 from rin_hw.golden.recipe import Recipe
 from rin_hw.support.errors import JobError
 
@@ -76,33 +75,25 @@ def _seed(batches: Batches, epoch: int) -> None:
     )
 
 
-def _step(
-    module: nn.Module, optimisers: list[Optimizer], pace: float, batch: Batch, recipe: Recipe
-) -> float:
-    """`pace` is the share of each optimiser's full learning rate."""
-    batch = batch.to(ranks.device())
-    value = loss(module(*batch.inputs), batch, recipe)
-    if not value.isfinite():
+def _mean_loss(losses: list[Tensor]) -> float:
+    """Looking at each loss as it comes would leave a GPU idle while the next batch is made."""
+    mean = float(torch.stack(losses).mean())
+    if not math.isfinite(mean):
         raise JobError("training diverged; lower learning_rate in the recipe")
-    module.zero_grad()
-    value.backward()
-    for optimiser in optimisers:
-        optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
-        optimiser.step()
-    return value.item()
+    return mean
 
 
-def _epoch(module: nn.Module, optimisers: list[Optimizer], stage: _Stage, epoch: int) -> float:
-    recipe = stage.batches.recipe
-    filters = nn.ModuleList(each for each in module.modules() if isinstance(each, OrientedFilter))
+def _epoch(stepper: Stepper, stage: _Stage, epoch: int) -> float:
+    recipe, modules = stage.batches.recipe, stepper.module.modules()
+    filters = nn.ModuleList(each for each in modules if isinstance(each, OrientedFilter))
     losses = []
     for step, batch in enumerate(stage.batches.draw(stage.steps, shared=True)):
         share = (epoch + (step + 0.5) / stage.steps) / stage.epochs
         filters.requires_grad_(share < recipe.gabor_share and step % GABOR_INTERVAL == 0)
         pace = stage.pace * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
-        losses.append(_step(module, optimisers, pace, batch, recipe))
+        losses.append(stepper.step(batch, recipe, pace))
     filters.requires_grad_(True)
-    return float(np.mean(losses))
+    return _mean_loss(losses)
 
 
 def _hide_planes(module: nn.Module, recipe: Recipe) -> None:
@@ -116,8 +107,13 @@ def fit_floats[Scorer: nn.Module](
     batches: Batches,
     checkpoint: Path | None,
     progress: Progress,
+    *,
+    recordable: bool = True,
 ) -> Scorer:
-    """Train a module that scores pictures, carrying on from the checkpoint if there is one."""
+    """Train a module that scores pictures, carrying on from the checkpoint if there is one.
+
+    It is `recordable` if it runs the same operations whatever the pictures show.
+    """
     recipe = batches.recipe
     _seed(batches, 0)
     module = make_module().to(ranks.device()).train()
@@ -127,12 +123,12 @@ def fit_floats[Scorer: nn.Module](
         progress(f"resuming after epoch {done}")
 
     _hide_planes(module, recipe)
-    shared = ranks.in_step(module)
+    stepper = stepper_for(module, optimisers, exact=False, recordable=recordable)
     epochs = [(stage, epoch) for stage in _stages(batches) for epoch in range(stage.epochs)]
     for number, (stage, epoch) in enumerate(epochs[done:], done + 1):
         started = time.perf_counter()
         _seed(batches, number)
-        mean_loss = _epoch(shared, optimisers, stage, epoch)
+        mean_loss = _epoch(stepper, stage, epoch)
         ranks.average_statistics(module)
         save_checkpoint(checkpoint, module, optimisers, number)
         seconds = time.perf_counter() - started
@@ -164,7 +160,8 @@ def _stubborn_blanks(module: QuantisedNetwork, *, with_noise: bool) -> tuple[Ten
             kinds.append(noise_pictures(NOISE_TRIED, *shape))
 
     def accepted(blanks: Tensor) -> Tensor:
-        return blanks[torch.cat([module(part).amax((1, 2)) for part in blanks.split(8)]) > 0]
+        parts = blanks.to(ranks.device()).split(8)
+        return blanks[torch.cat([module(part).amax((1, 2)) for part in parts]).cpu() > 0]
 
     return tuple(found for found in map(accepted, kinds) if len(found))
 
@@ -174,8 +171,6 @@ def fit_integers(
 ) -> QuantisedNetwork:
     """Quantise, then let the rounded network make up for its own rounding."""
     started = time.perf_counter()
-    # Epochs that show each blank in one plane alone leave much noise accepted.
-    with_noise = batches.recipe.one_plane is not None
     _, batches, epochs, float_steps, _ = _stages(batches)[-1]
     # A small network cannot fit strong deformations and real pictures equally well, so it ends on
     # what it will meet.
@@ -185,16 +180,19 @@ def fit_integers(
     _seed(batches, 0)
     drawn = batches.draw(math.ceil(CALIBRATION_PICTURES / recipe.batch))
     module = _quantised_alike(trained, torch.cat([batch.pictures for batch in drawn]))
+    module.to(ranks.device())
     if recipe.blanks:
+        # Among photographs of any scene, a few blanks in each batch leave much noise accepted.
+        with_noise = recipe.smooth_planes or recipe.one_plane is not None
         stubborn = _stubborn_blanks(module, with_noise=with_noise)
         batches = dataclasses.replace(batches, stubborn=stubborn)
     _hide_planes(module, recipe)
-    shared = ranks.in_step(module.to(ranks.device()))
     steps = math.ceil(recipe.integer_share * epochs * float_steps)
     optimiser = torch.optim.Adam(module.parameters(), INTEGER_RATE, fused=True)
+    stepper = stepper_for(module, [optimiser], exact=True, recordable=True)
     losses = [
-        _step(shared, [optimiser], 1 - step / steps, batch, recipe)
+        stepper.step(batch, recipe, 1 - step / steps)
         for step, batch in enumerate(batches.draw(steps, shared=True))
     ]
-    progress(f"in integers: loss {np.mean(losses):.4f}, {time.perf_counter() - started:.1f} s")
+    progress(f"in integers: loss {_mean_loss(losses):.4f}, {time.perf_counter() - started:.1f} s")
     return module.cpu().eval()

@@ -38,10 +38,12 @@ def loss(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     # Log-sum-exp stands in for the hardware's maximum, and gives every orientation a gradient.
     total = functional.cross_entropy(functional.pad(scores.logsumexp(1), (0, 1)), labels)
 
-    rings = scores[torch.arange(real, device=scores.device), :, batch.labels]
+    rings = scores[:real].take_along_dim(batch.labels[:, None, None], 2)[..., 0]
     posed = batch.symmetries != NO_POSE
     period = (orientations / batch.symmetries.clamp(min=1))[:, None]
-    steps = torch.arange(orientations).to(scores) + 0.5 - orientations * batch.turns[:, None]
+    steps = (
+        torch.arange(orientations, device=scores.device) + 0.5 - orientations * batch.turns[:, None]
+    )
     offsets = (steps + period / 2) % period - period / 2
     # The logarithm of a Gaussian is a parabola, and a parabola is what the decision fits.
     target = (-0.5 * (offsets / recipe.peak_width) ** 2).softmax(1)

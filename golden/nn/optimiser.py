@@ -5,6 +5,7 @@ about half the steps. `torch.optim.Muon` takes only matrices and always computes
 processor without that type, its step for weights like `resnet20`'s takes 16 times as long as this.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,41 +19,49 @@ MOMENTUM = 0.9
 VARIANCE_DECAY = 0.99
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz steps that bring every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T  # the same, with a smaller Gram matrix
-    matrix = matrix / (matrix.norm() + 1e-9)
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """Newton-Schulz steps that bring every singular value of each matrix near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT  # the same, with smaller Gram matrices
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
-    return matrix
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=3.4445)
+    return matrices
 
 
 class Muon(Optimizer):
     def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(weights, {"lr": lr, "weight_decay": weight_decay})
 
+    def _ahead(self, weight: Tensor) -> Tensor:
+        """Nesterov's momentum, as a matrix with a row for each output channel."""
+        assert weight.grad is not None
+        mean = self.state[weight].setdefault("mean", torch.zeros_like(weight))
+        return weight.grad.lerp(mean.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
+        alike = defaultdict(list)
         for weight in group["params"]:
-            if weight.grad is None:
-                continue
-            mean = self.state[weight].setdefault("mean", torch.zeros_like(weight))
-            ahead = weight.grad.lerp(mean.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+            if weight.grad is not None:
+                alike[weight.shape].append(weight)
+        kept = 1 - group["lr"] * group["weight_decay"]
+        for weights in alike.values():
+            ahead = torch.stack([self._ahead(weight) for weight in weights])
             # This length is about that of Adam's steps, so one learning rate serves both.
-            length = group["lr"] * 0.25 * max(ahead.shape) ** 0.5
-            weight.mul_(1 - group["lr"] * group["weight_decay"])
-            weight.sub_(_orthogonalised(ahead).reshape_as(weight), alpha=length)
+            length = group["lr"] * (0.25 * max(ahead.shape[1:]) ** 0.5)
+            for weight, move in zip(weights, _orthogonalised(ahead) * length, strict=True):
+                weight.mul_(kept).sub_(move.reshape_as(weight))
 
 
 def optimisers_for(module: nn.Module, recipe: Recipe) -> list[Optimizer]:
     """Between them, they hold each of the module's parameters once."""
     rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimiser == "adam":
-        return [AdamW(module.parameters(), rate, weight_decay=decay)]
+        return [AdamW(module.parameters(), rate, weight_decay=decay, fused=True)]
     weights = [each for each in module.parameters() if each.ndim > 1]
     others = [each for each in module.parameters() if each.ndim <= 1]
     return [

@@ -4,6 +4,7 @@ Its scores equal those of `reference.score_tables` exactly. Integers are held as
 every sum that a Model admits is exact.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,16 @@ from rin_hw.golden.nn.rounding import straight_through
 from rin_hw.golden.nn.shared_layers import Stack
 
 
+@lru_cache(maxsize=4)
+def _taps_on(device: torch.device, gabor: GaborTaps) -> Tensor:
+    """Copied once, since a step that is recorded for a GPU cannot copy from the processor."""
+    return torch.tensor(gabor.taps, dtype=torch.float32, device=device)
+
+
 def integer_features(network: Network, gabor: GaborTaps, samples: Tensor) -> Tensor:
     """The hardware's oriented filter: samples to maps [B x planes, channels, side, side]."""
     responses = []
-    all_taps = torch.tensor(gabor.taps).to(samples)
+    all_taps = _taps_on(samples.device, gabor)
     for taps, (first, *shifts) in zip(all_taps, gabor.shifts.tolist(), strict=True):
         columns = requantise(filter_columns(network, samples, taps[0]), first, SAMPLE_RANGE)
         sums = filter_rows(network, columns, taps[1:]).unbind(2)

@@ -28,7 +28,7 @@ def _floats(
 ) -> RotationInvariantNetwork:
     filter_first = batches.recipe.order == "filter_first"
     make = partial(RotationInvariantNetwork, batches.network, backbone, filter_first=filter_first)
-    return fit_floats(make, batches, checkpoint, progress)
+    return fit_floats(make, batches, checkpoint, progress, recordable=backbone is None)
 
 
 def _more_lenient(weights: tuple[LayerWeights, ...], log_odds: float) -> tuple[LayerWeights, ...]:

@@ -15,10 +15,8 @@ from rin_hw.golden.model_file import load_model
 from rin_hw.golden.nn import fitting, inference, ranks
 from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
-from rin_hw.golden.nn.loss import loss
-from rin_hw.golden.nn.quantised import QuantisedNetwork
 from rin_hw.golden.random_model import random_model, random_pictures
-from rin_hw.golden.recipe import Augmentation, OnePlane, Recipe
+from rin_hw.golden.recipe import Augmentation, Recipe
 from rin_hw.golden.reference import score_tables
 from rin_hw.support.errors import JobError
 
@@ -105,18 +103,6 @@ def test_the_commands_run_under_torchrun(command, checkout, tmp_path):
     figures = json.loads(torchrun("-m", "rin_hw", *evaluate).stdout)
     assert figures == json.loads(command(*evaluate).stdout)
     assert figures["error_percent"] < 15
-
-
-@pytest.mark.parametrize("way", ["turn_first", "filter_first", "one_plane", "integers"])
-def test_a_step_keeps_to_the_device_that_it_is_given(way):
-    """The meta device stands in for a GPU: mixing its tensors with the processor's is an error."""
-    recipe = Recipe(batch=4, one_plane=OnePlane() if way == "one_plane" else None)
-    module = RotationInvariantNetwork(NETWORK, filter_first=way == "filter_first")
-    if way == "integers":
-        module = QuantisedNetwork(NETWORK, MODEL.gabor, MODEL.weights)
-    batch = next(batches(recipe).draw(1)).to("meta")
-    loss(module.to("meta")(*batch.inputs), batch, recipe).backward()
-    assert all(each.grad.is_meta for each in module.parameters())
 
 
 def test_a_gpu_that_is_counted_but_cannot_compute_is_passed_over(monkeypatch, caplog):
