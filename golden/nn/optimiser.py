@@ -11,12 +11,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.optim import AdamW, Optimizer
 
 from rin_hw.golden.recipe import Recipe
 
 MOMENTUM = 0.9
 VARIANCE_DECAY = 0.99
+_NEGLIGIBLE = 1e-9
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
@@ -24,6 +26,8 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT).mT  # the same, with smaller Gram matrices
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
+    # A dead channel's momentum dwindles to subnormals, which some processors multiply slowly.
+    matrices = functional.hardshrink(matrices, _NEGLIGIBLE)
     for _ in range(5):
         gram = matrices @ matrices.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
