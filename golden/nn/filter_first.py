@@ -61,7 +61,9 @@ def filter_then_turn(mother: OrientedFilter, pictures: Tensor, planes: slice) ->
     turns = (torch.arange(network.orientations, device=device)[planes] + 0.5) / network.orientations
     inside = coordinates(size, device).norm(dim=-1) * size <= size - RIM
     framed = functional.pad(as_planes(pictures) * inside * _SAMPLE_GAIN, (1, 1, 1, 1))
-    indices, weights = _windows(mother, turns)
+    # In bfloat16, the places to sample would be out by up to a tenth of a pixel.
+    with torch.autocast(device.type, enabled=False):
+        indices, weights = _windows(mother, turns)
     values = functional.embedding_bag(
         indices.flatten(0, 2),
         framed.flatten(2).flatten(0, 1).T.contiguous(),

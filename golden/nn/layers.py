@@ -59,9 +59,7 @@ class RotationInvariantNetwork(nn.Module):
     def features(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:
         """[B x planes, channels, side, side]"""
         if self.filter_first:
-            # In bfloat16, the places to sample would be out by up to a tenth of a pixel.
-            with torch.autocast("cuda", enabled=False):
-                return filter_then_turn(self.gabor, pictures, planes)
+            return filter_then_turn(self.gabor, pictures, planes)
         return self.gabor(self.reorientation(pictures, planes))
 
     def codes(self, pictures: Tensor, planes: slice = ALL_PLANES) -> Tensor:

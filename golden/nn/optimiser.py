@@ -2,7 +2,7 @@
 
 Muon evens out the singular values of each layer's update, and these small networks then learn in
 about half the steps. `torch.optim.Muon` takes only matrices and always computes in bfloat16. On a
-processor without that type, its step for weights like `resnet20`'s takes 16 times as long as this.
+Xeon without that type, its step for `resnet20`'s weights takes three times as long as this.
 """
 
 from collections import defaultdict

@@ -75,7 +75,6 @@ class RecordingStepper(Stepper):
 def stepper_for(
     module: nn.Module, optimisers: list[Optimizer], *, exact: bool, recordable: bool
 ) -> Stepper:
-    """A module is `recordable` if it runs the same kernels whatever the pictures show."""
     if recordable and ranks.count() == 1 and ranks.device().type == "cuda":
         return RecordingStepper(module, optimisers, exact=exact)
     return Stepper(ranks.in_step(module), optimisers, exact=exact)

@@ -68,6 +68,14 @@ def test_filtering_first_gives_the_whole_response_turned_back(size):
     assert torch.allclose(found / found.std(), expected / expected.std(), atol=1e-4)
 
 
+def test_filtering_first_keeps_its_precision_where_the_rest_is_in_bfloat16():
+    module, pictures = module_with(Gabor()), smooth_pictures(32)
+    module.filter_first = True
+    with torch.autocast("cpu", torch.bfloat16):
+        found = module.features(pictures)
+    assert torch.equal(found, module.features(pictures))
+
+
 def test_the_steerable_filter_at_any_angle_is_a_blend_of_two():
     mother = module_with(Gabor(type="steerable", kernel=7)).gabor
     across, down, turned = filter_bank(mother, torch.tensor([0, 0.25, 0.1]))
