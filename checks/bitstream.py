@@ -14,7 +14,7 @@ from checks.disassembly import disassemble, icestorm
 from rin_hw.boards import BOARDS
 from rin_hw.flow.builder import build, close_timing
 from rin_hw.flow.emulator import through_pins
-from rin_hw.flow.netlist import NETLIST_MODULE, harness
+from rin_hw.flow.netlist import compile_netlist, harness
 from rin_hw.flow.verilog import cell_models
 from rin_hw.golden.model import Model
 from rin_hw.golden.model_file import load_model
@@ -22,7 +22,6 @@ from rin_hw.golden.reference import score_tables
 from rin_hw.planner.search import best_plan
 from rin_hw.planner.targets import Wish
 from rin_hw.sim.compare import output_difference
-from rin_hw.sim.verilator import compile_driver
 from rin_hw.support.errors import Mismatch
 
 BOARD, WISH = BOARDS["icebreaker"], Wish(mode="multiplexed")
@@ -56,7 +55,7 @@ def check_bitstream(model: Model, pictures: np.ndarray) -> float:
         raise Mismatch(f"the PLL makes {clock_hz:g} Hz, and the design needs {link.clock_hz:g}")
     outside = harness("chip", BOARD, flash=plan.design.weights_in_flash)
     verilog = cell_models(BOARD.family) + chip + outside
-    program = compile_driver("serial_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True)
+    program = compile_netlist("serial_driver", verilog)
     answers = through_pins(program, plan, link, pictures, flash)
     for index, each in enumerate(zip(score_tables(model, pictures), *answers, strict=True)):
         if difference := output_difference(model, *each):

@@ -11,7 +11,7 @@ import numpy as np
 
 from rin_hw.flow.builder import close_timing
 from rin_hw.flow.emulator import compile_board, power_up_camera
-from rin_hw.flow.netlist import NETLIST_MODULE, netlist_verilog
+from rin_hw.flow.netlist import compile_netlist, netlist_verilog
 from rin_hw.flow.simulation import core_simulator, count_core_cycles
 from rin_hw.flow.verilog import board_verilog, cell_models
 from rin_hw.gateware.camera.controller import SETTLING_FRAMES
@@ -29,7 +29,6 @@ from rin_hw.planner.plan import Plan
 from rin_hw.sim.camera_simulator import Shot
 from rin_hw.sim.compare import records_difference
 from rin_hw.sim.core_simulator import Engine
-from rin_hw.sim.verilator import compile_driver
 
 _PATIENCE_SECONDS = 0.5
 _FRAMES_PER_BENCH = 16
@@ -46,9 +45,7 @@ class CameraSimulation:
         if netlist:
             self._link, cells, _ = close_timing(plan, None)
             verilog = netlist_verilog(plan.board, cells, flash=False, camera=plan.rig.wiring)
-            self._program = compile_driver(
-                "camera_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True
-            )
+            self._program = compile_netlist("camera_driver", verilog)
         self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
         self.summary |= count_core_cycles(core_simulator(plan.design))
         self.summary |= {"frame_latency_ms": 0.0, "frames_per_second": None}

@@ -9,6 +9,7 @@ from rin_hw.flow.implement import Netlist
 from rin_hw.flow.tools import run_yosys
 from rin_hw.flow.verilog import cell_models
 from rin_hw.gateware.chip.camera_pins import resource_name
+from rin_hw.sim.verilator import compile_driver
 from rin_hw.support.cache import cached_folder
 from rin_hw.support.errors import InputError
 
@@ -68,6 +69,11 @@ def netlist_verilog(
     stand_ins = files("rin_hw.sim").joinpath(f"{board.family.name}_stand_ins.v").read_text()
     around = camera_harness("top", board, camera) if camera else harness("top", board, flash=flash)
     return cell_models(board.family) + stand_ins + cells + around
+
+
+def compile_netlist(driver: str, verilog: str) -> Path:
+    """The program that runs a netlist in its harness. Optimising gates costs more than it saves."""
+    return compile_driver(driver, verilog, NETLIST_MODULE, effort=0, pins_only=True)
 
 
 def _harness_wires(board: Board, *, flash: bool) -> dict[str, str]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from rin_hw.flow.builder import close_timing
 from rin_hw.flow.emulator import through_pins
-from rin_hw.flow.netlist import NETLIST_MODULE, netlist_verilog
+from rin_hw.flow.netlist import compile_netlist, netlist_verilog
 from rin_hw.flow.verilog import cell_models, network_verilog
 from rin_hw.gateware.chip.instance import NETWORK_MODULE
 from rin_hw.golden.data import Batch
@@ -27,7 +27,7 @@ from rin_hw.planner.design import Design
 from rin_hw.planner.plan import Plan
 from rin_hw.sim import compare
 from rin_hw.sim.core_simulator import CoreSimulator, Engine
-from rin_hw.sim.verilator import compile_driver, require_verilator
+from rin_hw.sim.verilator import require_verilator
 from rin_hw.support.cache import cached_folder
 
 BATCH_SIZES = {"rtl": 100, "netlist": 4}
@@ -101,9 +101,7 @@ class Simulation:
         if netlist_of:
             link, netlist, _ = close_timing(netlist_of, None)
             verilog = netlist_verilog(netlist_of.board, netlist, flash=design.weights_in_flash)
-            program = compile_driver(
-                "serial_driver", verilog, NETLIST_MODULE, effort=0, pins_only=True
-            )
+            program = compile_netlist("serial_driver", verilog)
             self._hardware = partial(through_pins, program, netlist_of, link)
         self.summary: dict[str, Any] = {"images": 0, "mismatches": 0, "first_mismatch": None}
 
