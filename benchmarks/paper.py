@@ -1,10 +1,11 @@
 """Measure one row of docs/paper.md: train a preset upright, and test it on turned pictures.
 
     python benchmarks/paper.py DATA PRESET [--epochs N] [--out FILE]
-    python benchmarks/paper.py DATA PRESET [--epochs N] --control upright|turned
+    python benchmarks/paper.py DATA PRESET [--epochs N] [--out FILE] --control upright|turned
 
 A control is a plain CNN with the preset's backbone, parameter count and augmentation. It is
-trained upright too, or on pictures that are turned at random.
+trained upright too, or on pictures that are turned at random. It has no model file, so `--out`
+only places its checkpoint.
 """
 
 import argparse
@@ -72,14 +73,20 @@ def _reader_for(network: Network, data: TrainingSet) -> Model:
     return replace(random_model(network), readout=readout, preprocessing=data.preprocessing)
 
 
-def train_control(data: TrainingSet, recipe: Recipe, *, turned: bool) -> PlainCnn:
+def train_control(
+    data: TrainingSet, recipe: Recipe, out: Path | None = None, *, turned: bool
+) -> PlainCnn:
     augmentation = msgspec.structs.replace(recipe.augmentation, turn=turned)
     recipe = recipe.changed(
         one_plane=None, loss="paper", blanks=0, scribbles=0, augmentation=augmentation
     )
     held = preparation.held_out(data, recipe)
     batches = preparation.training_batches(data, held, recipe, progress)
-    return fit_floats(lambda: PlainCnn(batches.network), batches, None, progress)
+    checkpoint = out and preparation.checkpoint_path(out, data, recipe)
+    module = fit_floats(lambda: PlainCnn(batches.network), batches, checkpoint, progress)
+    if checkpoint:
+        checkpoint.unlink()
+    return module
 
 
 def measure_control(folder: Path, data: TrainingSet, module: PlainCnn) -> dict[str, Any]:
@@ -122,7 +129,7 @@ def main() -> None:
     recipe = recipe.changed(epochs=options.epochs or recipe.epochs)
     data = load_training_set(options.data, recipe.size)
     if options.control:
-        module = train_control(data, recipe, turned=options.control == "turned")
+        module = train_control(data, recipe, options.out, turned=options.control == "turned")
         figures = measure_control(options.data, data, module)
     else:
         figures = measure_rin(options.data, data, recipe, options.out)
