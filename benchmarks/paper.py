@@ -73,20 +73,17 @@ def _reader_for(network: Network, data: TrainingSet) -> Model:
     return replace(random_model(network), readout=readout, preprocessing=data.preprocessing)
 
 
-def train_control(
-    data: TrainingSet, recipe: Recipe, out: Path | None = None, *, turned: bool
-) -> PlainCnn:
+def control_recipe(recipe: Recipe, *, turned: bool) -> Recipe:
     augmentation = msgspec.structs.replace(recipe.augmentation, turn=turned)
-    recipe = recipe.changed(
+    return recipe.changed(
         one_plane=None, loss="paper", blanks=0, scribbles=0, augmentation=augmentation
     )
+
+
+def train_control(data: TrainingSet, recipe: Recipe, checkpoint: Path | None) -> PlainCnn:
     held = preparation.held_out(data, recipe)
     batches = preparation.training_batches(data, held, recipe, progress)
-    checkpoint = out and preparation.checkpoint_path(out, data, recipe)
-    module = fit_floats(lambda: PlainCnn(batches.network), batches, checkpoint, progress)
-    if checkpoint:
-        checkpoint.unlink()
-    return module
+    return fit_floats(lambda: PlainCnn(batches.network), batches, checkpoint, progress)
 
 
 def measure_control(folder: Path, data: TrainingSet, module: PlainCnn) -> dict[str, Any]:
@@ -103,15 +100,13 @@ def measure_control(folder: Path, data: TrainingSet, module: PlainCnn) -> dict[s
 
 
 def measure_rin(
-    folder: Path, data: TrainingSet, recipe: Recipe, out: Path | None
+    folder: Path, data: TrainingSet, recipe: Recipe, checkpoint: Path | None, out: Path | None
 ) -> dict[str, Any]:
-    checkpoint = out and preparation.checkpoint_path(out, data, recipe)
     started = time.perf_counter()
     model = training.train(data, recipe, checkpoint=checkpoint, progress=progress)
     minutes = round((time.perf_counter() - started) / 60, 1)
-    if out and checkpoint:
+    if out:
         save_model(model, out)
-        checkpoint.unlink()
     figures = evaluate(model, folder, rotate=True, scorer=inference.score_tables).summary()
     validation = model.training["validation"]["error_percent"]
     return figures | {"validation_error_percent": validation, "minutes": minutes}
@@ -122,19 +117,23 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("preset", choices=PRESETS)
     parser.add_argument("--epochs", type=int)
-    parser.add_argument("--out", type=Path, help="keep the model, and resume an unfinished run")
+    parser.add_argument("--out", type=Path, help="where the model and its checkpoint go")
     parser.add_argument("--control", choices=("upright", "turned"))
     options = parser.parse_args()
     recipe = PRESETS[options.preset]
     recipe = recipe.changed(epochs=options.epochs or recipe.epochs)
-    data = load_training_set(options.data, recipe.size)
     if options.control:
-        module = train_control(data, recipe, options.out, turned=options.control == "turned")
-        figures = measure_control(options.data, data, module)
+        recipe = control_recipe(recipe, turned=options.control == "turned")
+    data = load_training_set(options.data, recipe.size)
+    checkpoint = options.out and preparation.checkpoint_path(options.out, data, recipe)
+    if options.control:
+        figures = measure_control(options.data, data, train_control(data, recipe, checkpoint))
     else:
-        figures = measure_rin(options.data, data, recipe, options.out)
+        figures = measure_rin(options.data, data, recipe, checkpoint, options.out)
     row = {"data": options.data.name, "preset": options.preset, "control": options.control}
     print(json.dumps(row | {"epochs": recipe.epochs} | figures))
+    if checkpoint:
+        checkpoint.unlink()
 
 
 if __name__ == "__main__":
