@@ -61,13 +61,11 @@ class Augmentation(Record, frozen=True, kw_only=True):
     """How far to blend towards a blurred copy, or away from it."""
     noise: float = 8.0
     """Standard deviation, in grey levels."""
-    cover: float = 0.0
-    """The width of a disc that hides part of the picture, as a share of the picture's."""
     glare: float | None = None
     """The share of pictures that get a lamp's reflection. By default only dials get any."""
 
     def __post_init__(self) -> None:
-        for name in ("shift", "strain", "ripple", "light", "dapple", "cover"):
+        for name in ("shift", "strain", "ripple", "light", "dapple"):
             require_range(name, getattr(self, name), 0, 0.5)
         for name in ("stroke", "blur"):
             require_range(name, getattr(self, name), 0, 1)

@@ -138,10 +138,6 @@ def photograph(planes: Tensor, augmentation: Augmentation) -> Tensor:
     if augmentation.dapple:
         gains = functional.interpolate(spread(count, 1, 7, 7), size, mode="bicubic")
         planes = planes * (1 + augmentation.dapple * torch.rand(count, 1, 1, 1) * gains)
-    if augmentation.cover:
-        distances = (coordinates(size) - 0.8 * spread(count, 1, 1, 1, 2)).square().sum(-1)
-        hidden = distances < (augmentation.cover * torch.rand(count, 1, 1, 1).sqrt()) ** 2
-        planes = planes.mean((2, 3), keepdim=True).where(hidden, planes)
     if augmentation.glare:
         lit = torch.rand(count, 1, 1, 1) < augmentation.glare
         planes = planes + lit * _reflections(count, size)

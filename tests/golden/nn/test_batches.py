@@ -3,7 +3,7 @@ from dataclasses import replace
 import torch
 
 from rin_hw.golden.defaults import default_network
-from rin_hw.golden.nn.augmentation import as_planes, move, photograph, ripples, strains
+from rin_hw.golden.nn.augmentation import as_planes, move, ripples, strains
 from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.negatives import even_colours
 from rin_hw.golden.presets import PRESETS
@@ -77,16 +77,6 @@ def test_the_favoured_planes_are_the_two_nearest_to_upright():
     offsets = batch.planes[:32] + 0.5 - 16 * batch.turns
     assert ((offsets + 8) % 16 - 8).abs().max() <= 1
     assert len(batch.planes) == len(batch.pictures)
-
-
-def test_a_cover_is_an_even_disc_of_at_most_its_width():
-    torch.manual_seed(0)
-    planes = 255.0 * torch.randint(2, (200, 1, 32, 32))
-    covering = Augmentation(cover=0.25, light=0, dapple=0, blur=0, noise=0)
-    covered = as_planes(photograph(planes, covering))
-    areas = (covered != planes).sum((1, 2, 3))
-    assert 45 <= areas.max() <= 54  # a disc 8 pixels wide holds about 50
-    assert all(len(each.unique()) <= 3 for each in covered)
 
 
 def test_ripples_have_no_curl():
