@@ -16,6 +16,9 @@ from rin_hw.golden.random_model import random_model
 from rin_hw.planner.design import Design
 from rin_hw.planner.folding import Folding
 
+# Tests fork, which CUDA does not survive, and compare runs more closely than bfloat16 allows.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
