@@ -174,7 +174,7 @@ PRESETS = {
     "conv586k": _three_convolutions(48, 96, 192, predictor=120).changed(epochs=20),
     "resnet8": _with_long_finish(_resnet(8), epochs=60),
     "resnet14": _in_all_planes(_resnet(14), epochs=20),
-    "resnet20": _resnet(20).changed(epochs=200),
+    "resnet20": _with_long_finish(_resnet(20), epochs=120, share=0.012),
     "resnet26": _with_long_finish(_resnet(26), epochs=80, share=0.015),
 }
 

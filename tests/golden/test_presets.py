@@ -5,21 +5,14 @@ from rin_hw.golden.defaults import USUAL_PICTURE, default_network, network_for
 from rin_hw.golden.model_file import load_model, shipped_models
 from rin_hw.golden.presets import PRESETS, preset
 from rin_hw.golden.random_model import random_model
-from rin_hw.golden.recipe import OnePlane, Recipe
+from rin_hw.golden.recipe import Recipe
 from rin_hw.support.errors import InputError
 
 
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_was_made_by_its_preset(name):
     model = load_model(name)
-    recipe = PRESETS[name]
-    if name == "resnet20":
-        # It started from trained weights, as docs/paper.md says, so its schedule is its own.
-        finishing = OnePlane(finishing_share=0.026)
-        recipe = recipe.changed(
-            epochs=38, learning_rate=0.007, gabor_share=0, integer_share=0.2, one_plane=finishing
-        )
-    assert msgspec.convert(model.training["recipe"], Recipe) == recipe
+    assert msgspec.convert(model.training["recipe"], Recipe) == PRESETS[name]
     assert model.network == network_for(PRESETS[name], *model.network.picture_shape[1:], 10)
 
 

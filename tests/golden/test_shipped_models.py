@@ -32,7 +32,7 @@ def test_a_shipped_model_never_saw_a_turned_digit(name):
 
 @pytest.mark.parametrize(
     ("name", "each_class", "error", "angle"),
-    [("cifar10", 1000, 22.9, 7.88), ("resnet20", 200, 18.45, 7.29)],
+    [("cifar10", 1000, 22.9, 7.88), ("resnet20", 200, 19.7, 7.43)],
 )
 def test_a_cifar_model_keeps_its_figures(data_sets, tmp_path, name, each_class, error, angle):
     """Those of `cifar10` are the published ones. All pictures would take `resnet20` minutes."""
