@@ -9,34 +9,21 @@ import sys
 import torch
 from torch import Tensor, nn
 
+from checks.random_batches import random_batches
 from rin_hw.golden.defaults import default_network
 from rin_hw.golden.nn import ranks
-from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.loss import Batch
 from rin_hw.golden.nn.optimiser import optimisers_for
 from rin_hw.golden.nn.quantised import QuantisedNetwork
 from rin_hw.golden.nn.stepping import RecordingStepper, Stepper
-from rin_hw.golden.random_model import random_model, random_pictures
+from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import OnePlane, Recipe
 
 NETWORK = default_network(32, 3, 2)
 STEPS = 40
 TOLERANCE = 0.05
 """Of the distance that the weights move. Sums in another order explain a small gap."""
-
-
-def _drawn(recipe: Recipe) -> list[Batch]:
-    source = Batches(
-        network=NETWORK,
-        recipe=recipe,
-        pictures=torch.from_numpy(random_pictures(NETWORK, 64)),
-        labels=torch.arange(64) % 2,
-        turns=torch.zeros(64),
-        symmetries=torch.tensor([1, 1]),
-        rigid=torch.tensor([False, False]),
-    )
-    return list(source.draw(STEPS))
 
 
 def _weights(module: nn.Module) -> Tensor:
@@ -52,7 +39,7 @@ def _trained(kind: type[Stepper], start: nn.Module, recipe: Recipe, batches: lis
 
 
 def relative_gap(start: nn.Module, recipe: Recipe) -> float:
-    batches = _drawn(recipe)
+    batches = list(random_batches(NETWORK, recipe, 64).draw(STEPS))
     plain = _trained(Stepper, start, recipe, batches)
     recorded = _trained(RecordingStepper, start, recipe, batches)
     return float((recorded - plain).norm() / (plain - _weights(start)).norm())

@@ -8,15 +8,15 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from checks.random_batches import random_batches
 from rin_hw.golden.description import Gabor, Network
 from rin_hw.golden.layers import AveragePool, Conv, MaxPool, Residual
 from rin_hw.golden.nn import fitting
-from rin_hw.golden.nn.batches import Batches
 from rin_hw.golden.nn.layers import RotationInvariantNetwork
 from rin_hw.golden.nn.optimiser import Muon
 from rin_hw.golden.nn.quantised import QuantisedNetwork
 from rin_hw.golden.nn.stepping import Stepper
-from rin_hw.golden.random_model import random_model, random_pictures
+from rin_hw.golden.random_model import random_model
 from rin_hw.golden.recipe import OnePlane, Recipe
 
 NETWORK = Network(
@@ -53,19 +53,6 @@ class ProcessorReads(TorchDispatchMode):
         return operation(*arguments, **(options or {}))
 
 
-def batch_for(network, recipe):
-    source = Batches(
-        network=network,
-        recipe=recipe,
-        pictures=torch.from_numpy(random_pictures(network, 4)),
-        labels=torch.arange(4) % 2,
-        turns=torch.zeros(4),
-        symmetries=torch.tensor([1, 2]),
-        rigid=torch.tensor([False, False]),
-    )
-    return next(source.draw(1))
-
-
 @pytest.mark.parametrize("filter_type", ["gabor", "steerable"])
 @pytest.mark.parametrize("way", WAYS)
 def test_a_step_after_the_first_needs_nothing_from_the_processor(way, filter_type, monkeypatch):
@@ -79,7 +66,7 @@ def test_a_step_after_the_first_needs_nothing_from_the_processor(way, filter_typ
     fitting._hide_planes(module.to("meta").train(), recipe)
     weights = [each for each in module.parameters() if each.ndim > 1]
     stepper = Stepper(module, [Muon(weights, 0.01, 0.01)], exact=True)
-    batch = batch_for(network, recipe).to("meta")
+    batch = next(random_batches(network, recipe, 4, symmetries=(1, 2)).draw(1)).to("meta")
 
     stepper._learn(batch, recipe)
     with ProcessorReads() as reads:
